@@ -10,9 +10,9 @@ import dsgd_transient as dt
 from benchmarks.simulation import write_data
 from benchmarks.timing import Row, apart, peak_megabytes, seconds
 from dsgd_transient.analysis import crossing
-from dsgd_transient.curves import Curves, recorded_steps
-from dsgd_transient.exact.engine import exact_curves
-from dsgd_transient.trial import Trial
+from dsgd_transient.engines.exact.engine import exact_curves
+from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.model.trial import Trial
 
 
 def exact(kind: str, topology: str, n: int, algorithm: str, target: str) -> Row:
@@ -66,7 +66,7 @@ def reader_rows() -> Iterator[Row]:
     import pandas as pd
     from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-    from dsgd_transient.problems.datasets import load_dataset
+    from dsgd_transient.readers.datasets import load_dataset
 
     with tempfile.TemporaryDirectory() as name:
         data, sparse, edges, graphml, matrix = (Path(name, f) for f in ("d.csv", "d", "g.txt", "g.graphml", "w.csv"))

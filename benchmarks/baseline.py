@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from dsgd_transient.trial import Trial
+from dsgd_transient.model.trial import Trial
 
 Draw = Callable[[np.ndarray, np.ndarray, float], np.ndarray]
 

@@ -10,8 +10,8 @@ import numpy as np
 import dsgd_transient as dt
 from benchmarks import baseline
 from benchmarks.timing import Row, apart, peak_megabytes, seconds, steps_per_second
-from dsgd_transient.curves import recorded_steps
-from dsgd_transient.trial import Trial
+from dsgd_transient.model.curves import recorded_steps
+from dsgd_transient.model.trial import Trial
 
 # Problem, dimension, topology, agents, runs, algorithm, and the ratio aimed at.
 CASES = [
@@ -64,7 +64,7 @@ def trial_of(kind: str, dim: int, topology: str, n: int, algorithm: str) -> Tria
 
 
 def ours(trial: Trial, steps: int, runs: int) -> None:
-    from dsgd_transient.simulation.runs import Runs
+    from dsgd_transient.engines.simulation.runs import Runs
 
     simulation = Runs(trial, range(runs), recorded_steps(steps))
     list(simulation.advance(steps))

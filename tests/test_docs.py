@@ -6,9 +6,9 @@ import yaml
 from support import ROOT
 
 from dsgd_transient.networks.families import FAMILIES
+from dsgd_transient.pipeline.config import Config, Experiment, Networks
+from dsgd_transient.pipeline.validation import KINDS, validated
 from dsgd_transient.settings import Step
-from dsgd_transient.sweep.config import Config, Experiment, Networks
-from dsgd_transient.sweep.validation import KINDS, validated
 
 SYNC = runpy.run_path(str(ROOT / "docs/sync.py"))
 CONFIG_PAGE = (ROOT / "docs/config.md").read_text("utf-8")

@@ -5,22 +5,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dsgd_transient.algorithms import Algorithm
+from dsgd_transient.algorithms.catalogue import Algorithm
 from dsgd_transient.analysis.prediction import predicted_parts
-from dsgd_transient.curves import Curves, recorded_steps
+from dsgd_transient.engines.exact.engine import exact_curves
+from dsgd_transient.engines.measure import EXACT_HORIZON, measure_exact, measure_simulated
+from dsgd_transient.engines.simulation.limits import MAX_STEPS
 from dsgd_transient.errors import InputError
-from dsgd_transient.exact.engine import exact_curves
-from dsgd_transient.measure import EXACT_HORIZON, measure_exact, measure_simulated
+from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks import sources
 from dsgd_transient.problems.instance import Problem
 from dsgd_transient.settings import Step
-from dsgd_transient.simulation.limits import MAX_STEPS
-from dsgd_transient.trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dsgd_transient.simulation.runs import Runs
+    from dsgd_transient.engines.simulation.runs import Runs
 
 StepLike = Step | dict[str, float] | None
 
@@ -138,7 +138,7 @@ def predict(
 
 
 def start(trial: Trial, runs: int, steps: int, threads: int | None) -> "Runs":
-    from dsgd_transient.simulation.runs import Runs  # Only a simulation pays for importing Numba.
+    from dsgd_transient.engines.simulation.runs import Runs  # Only a simulation pays for importing Numba.
 
     if threads is None:
         threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -3,7 +3,7 @@ import pytest
 
 import dsgd_transient as dt
 from dsgd_transient.analysis.crossing import established, estimate
-from dsgd_transient.curves import Curves, recorded_steps
+from dsgd_transient.model.curves import Curves, recorded_steps
 
 
 def curves_with(ratio, last=10**5):

@@ -8,8 +8,8 @@ from support import ROOT
 
 import dsgd_transient as dt
 from benchmarks import baseline
+from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.custom import gradient_moments
-from dsgd_transient.trial import Trial
 
 RING = dt.network("ring", 7)
 

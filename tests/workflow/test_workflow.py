@@ -150,8 +150,8 @@ def test_an_edit_reruns_what_depends_on_it_and_no_more(tmp_path):
     assert pending() == {}
     assert after_editing("src/dsgd_transient/plots/law.py") == {"figure": "1"}
     assert after_editing("src/dsgd_transient/problems/ridge.py") == {}
-    assert after_editing("src/dsgd_transient/simulation/kernel.py")["curves"] == "2"
-    assert after_editing("src/dsgd_transient/exact/spans.py")["curves"] == "4"
+    assert after_editing("src/dsgd_transient/engines/simulation/kernel.py")["curves"] == "2"
+    assert after_editing("src/dsgd_transient/engines/exact/spans.py")["curves"] == "4"
     assert after_editing("algorithm.py")["curves"] == "2"
     write_config(root, SMALL | {"networks": [{"topology": "ring", "sizes": [5, 6, 8]}]}, own)
     assert pending()["curves"] == "2"

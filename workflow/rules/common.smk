@@ -6,9 +6,9 @@ from pathlib import Path
 import dsgd_transient
 from dsgd_transient.errors import InputError
 from dsgd_transient.plots.captions import caption
-from dsgd_transient.seeds import digest
-from dsgd_transient.sweep.forecast import forecast
-from dsgd_transient.sweep.planfile import load_plan
+from dsgd_transient.model.seeds import digest
+from dsgd_transient.pipeline.forecast import forecast
+from dsgd_transient.pipeline.planfile import load_plan
 
 CONFIG_FILE = Path(workflow.workdir_init, workflow.configfiles[-1]).absolute()
 try:

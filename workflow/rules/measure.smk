@@ -30,8 +30,8 @@ rule tables:
 rule claims:
     """A verdict on each statement of the chapter."""
     input:
-        code("claims/*.py exact/*.py networks/*.py problems/quadratic.py problems/instance.py analysis/crossing.py"),
-        code("algorithms.py curves.py measure.py settings.py tracing.py trial.py report/formats.py"),
+        code("claims/*.py engines/exact/*.py networks/*.py problems/quadratic.py problems/instance.py analysis/crossing.py"),
+        code("algorithms/*.py model/*.py engines/measure.py settings.py report/formats.py"),
         script=script("claims"),
     output:
         report("figures/claims.csv", caption="../report/claims.rst", category="Tables"),

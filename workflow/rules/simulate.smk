@@ -42,7 +42,7 @@ rule peers:
     """The standard topologies at the size of a single network."""
     input:
         case_inputs,
-        code("jobs/peers.py exact/*.py"),
+        code("pipeline/peers.py engines/exact/*.py"),
         script=script("peers"),
     output:
         "results/peers/{case}.parquet",

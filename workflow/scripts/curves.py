@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.jobs.case import Case
-from dsgd_transient.jobs.progress import Progress
-from dsgd_transient.jobs.run import run_case
-from dsgd_transient.sweep.planfile import read_plan
+from dsgd_transient.pipeline.case import Case
+from dsgd_transient.pipeline.planfile import read_plan
+from dsgd_transient.pipeline.progress import Progress
+from dsgd_transient.pipeline.run import run_case
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("plan")

@@ -4,9 +4,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from dsgd_transient.pipeline.planfile import read_plan
 from dsgd_transient.plots.results import Results
 from dsgd_transient.plots.theme import save, use_theme
-from dsgd_transient.sweep.planfile import read_plan
 
 plan, name = read_plan(sys.argv[1]), sys.argv[2]
 figure = plan["figures"][name]

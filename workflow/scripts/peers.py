@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from dsgd_transient.jobs.case import Case
-from dsgd_transient.jobs.peers import peers
+from dsgd_transient.pipeline.case import Case
+from dsgd_transient.pipeline.peers import peers
+from dsgd_transient.pipeline.planfile import read_plan
 from dsgd_transient.report.formats import save_frame
-from dsgd_transient.sweep.planfile import read_plan
 
 plan, case, output = sys.argv[1:]
 save_frame(pd.DataFrame(peers(Case.model_validate(read_plan(plan)["jobs"][case]["settings"]))), Path(output))

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from dsgd_transient.atomic import write_text
+from dsgd_transient.pipeline.planfile import read_plan
 from dsgd_transient.report.findings import as_markdown, findings
 from dsgd_transient.report.page import page
-from dsgd_transient.sweep.planfile import read_plan
 
 plan, report, summary = read_plan(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3])
 names = ["cases", *plan["tables"], *["claims"] * plan["config"]["claims"]]

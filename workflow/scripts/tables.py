@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
+from dsgd_transient.pipeline.planfile import read_plan
 from dsgd_transient.report.formats import save_frame, save_table
 from dsgd_transient.report.tables import collect, collect_peers, derive
-from dsgd_transient.sweep.planfile import read_plan
 
 plan = read_plan(sys.argv[1])
 cases = collect(plan, Path("results/curves"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dsgd_transient.curves import Curves
+from dsgd_transient.model.curves import Curves
 
 BANDWIDTHS = (0.7, 0.35, 0.175)
 """The half-widths, in ln k, that the local fit may take."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from dsgd_transient.algorithms import PUBLISHED_GAP_EXPONENTS
+from dsgd_transient.algorithms.catalogue import PUBLISHED_GAP_EXPONENTS
 
 SERIES = ["experiment", "algorithm", "engine"]
 CASE = ["experiment", "algorithm", "topology", "n"]

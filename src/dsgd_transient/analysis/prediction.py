@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.instance import AtOptimum
-from dsgd_transient.trial import Trial
 
 
 def predicted_parts(trial: Trial, optimum: AtOptimum, threshold: float) -> tuple[float, float]:

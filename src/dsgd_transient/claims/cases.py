@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 
 from dsgd_transient.claims.constants import Constants
-from dsgd_transient.curves import recorded_steps
-from dsgd_transient.exact.engine import exact_curves
-from dsgd_transient.measure import measure_exact
+from dsgd_transient.engines.exact.engine import exact_curves
+from dsgd_transient.engines.measure import measure_exact
+from dsgd_transient.model.curves import recorded_steps
+from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
 from dsgd_transient.problems.quadratic import Quadratic
 from dsgd_transient.settings import Step
-from dsgd_transient.trial import Trial
 
 CURVATURES = ((1.0,), (0.5, 1.0), (2.0, 3.0, 10.0))
 PLACEMENTS = ("slowest", "random", "identical")

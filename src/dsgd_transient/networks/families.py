@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.model.seeds import seed_for
 from dsgd_transient.networks.graphs import MAX_AGENTS, Graph
-from dsgd_transient.seeds import seed_for
 
 MAX_CYCLIC_AGENTS = 131_072
 ATTEMPTS = 200

@@ -39,8 +39,9 @@ def network(
     if n is not None or options:
         raise InputError(f"only a family takes a size or options. The families are {', '.join(FAMILIES)}")
 
-    from dsgd_transient.delimited import reading
-    from dsgd_transient.networks import files, matrices
+    from dsgd_transient.networks import matrices
+    from dsgd_transient.readers import files
+    from dsgd_transient.readers.delimited import reading
 
     given = source if matrix is None else matrix
     if isinstance(given, str | os.PathLike):

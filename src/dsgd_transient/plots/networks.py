@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from dsgd_transient.jobs.case import Case
 from dsgd_transient.networks.network import Network
+from dsgd_transient.pipeline.case import Case
 from dsgd_transient.plots.results import Results
 from dsgd_transient.plots.theme import AGENTS, finish, label, style_of
 

@@ -34,7 +34,7 @@ class Logistic(Settings):
 
     @cached_property
     def dataset(self) -> Any:
-        from dsgd_transient.problems.datasets import load_dataset
+        from dsgd_transient.readers.datasets import load_dataset
 
         return load_dataset(self.data, None if self.label is None else str(self.label), self.classes)
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from dsgd_transient.analysis import comparisons, fits
-from dsgd_transient.jobs.storage import load_result
+from dsgd_transient.pipeline.storage import load_result
 
 FACTS = ["step_scale", "step_offset", "heterogeneity", "noise", "data", "scaling"]
 

@@ -1,0 +1,1 @@
+"""Three ways from a trial to its curves."""

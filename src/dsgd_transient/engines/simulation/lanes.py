@@ -1,0 +1,169 @@
+"""A Numba type that holds one number for each of eight runs, and computes on all of them with vector instructions.
+
+Rules and gradients are written as scalar code. Given lanes in place of floats, the same lines advance eight runs at
+once, at the processor's full vector width, with nothing left to the compiler's loop vectoriser.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
+
+from dsgd_transient.engines.simulation import LANES
+
+SCALARS = (types.Float, types.Integer, types.Boolean)
+
+inline = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
+"""Compile a function into its callers."""
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+    def unify(self, context: Any, other: Any) -> "Lanes | None":
+        """Let a sum start as `total = 0.0`."""
+        return self if isinstance(other, SCALARS) else None
+
+
+@register_model(Lanes)
+class LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+
+
+REALS = Lanes(types.float64)
+
+
+@lower_cast(types.Number, Lanes)
+@lower_cast(types.Boolean, Lanes)
+def broadcast(context: Any, builder: Any, scalar: Any, lanes: Lanes, value: Any) -> Any:
+    empty = context.get_value_type(lanes)(ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, scalar, lanes.dtype), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def define(functions: list[Any], arity: int, emit: Callable[..., Any]) -> None:
+    """Make `functions` work on lanes, by `emit(builder, *operands)`. Scalar operands are broadcast."""
+
+    def result_type(*operands: Any) -> Lanes | None:
+        kinds = {operand for operand in operands if not isinstance(operand, SCALARS)}
+        return kinds.pop() if len(kinds) == 1 and isinstance(next(iter(kinds)), Lanes) else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = zip(values, signature.args, strict=True)
+        return emit(builder, *(context.cast(builder, value, kind, signature.return_type) for value, kind in operands))
+
+    # Numba reads the typer's parameter list, so it cannot be variadic.
+    typer = [lambda a: result_type(a), lambda a, b: result_type(a, b), lambda a, b, c: result_type(a, b, c)][arity - 1]
+    for function in functions:
+        type_callable(function)(lambda context: typer)
+        for kinds in np.ndindex((3,) * arity):
+            if 0 in kinds:
+                lower_builtin(function, *((Lanes, types.Number, types.Boolean)[kind] for kind in kinds))(lower)
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value.type.element, ir.IntType)
+
+
+def arithmetic(name: str) -> Callable[..., Any]:
+    """Floating-point instructions may fuse into multiply-adds, but are never reordered."""
+    return lambda builder, a, b: (
+        getattr(builder, name)(a, b) if is_integer(a) else getattr(builder, f"f{name}")(a, b, flags=["contract"])
+    )
+
+
+def llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *operands: Any) -> Any:
+        kind = operands[0].type
+        signature = ir.FunctionType(kind, [kind] * len(operands))
+        full_name = f"llvm.{name}.v{LANES}{kind.element.intrinsic_name}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), operands)
+
+    return emit
+
+
+def comparison(symbol: str) -> Callable[..., Any]:
+    """A comparison gives 1.0 or 0.0 in each lane."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        compare = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
+        return builder.uitofp(compare(symbol, a, b), a.type)
+
+    return emit
+
+
+def where(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    compare = builder.icmp_unsigned if is_integer(condition) else builder.fcmp_unordered
+    return builder.select(compare("!=", condition, condition.type(None)), a, b)
+
+
+def sign(builder: Any, a: Any) -> Any:
+    return builder.fsub(comparison(">")(builder, a, a.type(None)), comparison("<")(builder, a, a.type(None)))
+
+
+define([operator.add, operator.iadd, np.add], 2, arithmetic("add"))
+define([operator.sub, operator.isub, np.subtract], 2, arithmetic("sub"))
+define([operator.mul, operator.imul, np.multiply], 2, arithmetic("mul"))
+define([operator.truediv, operator.itruediv, np.divide], 2, arithmetic("div"))
+define([operator.pow, np.power], 2, llvm("pow"))
+define([operator.neg, np.negative], 1, lambda builder, a: builder.fneg(a))
+define([operator.pos, np.positive], 1, lambda builder, a: a)
+define([np.square], 1, lambda builder, a: builder.fmul(a, a))
+define([abs, np.absolute], 1, llvm("fabs"))
+define([np.sign], 1, sign)
+define([np.minimum], 2, llvm("minimum"))
+define([np.maximum], 2, llvm("maximum"))
+define([np.clip], 3, lambda builder, a, low, high: llvm("minimum")(builder, llvm("maximum")(builder, a, low), high))
+define([np.where], 3, where)
+define([operator.lt, np.less], 2, comparison("<"))
+define([operator.le, np.less_equal], 2, comparison("<="))
+define([operator.gt, np.greater], 2, comparison(">"))
+define([operator.ge, np.greater_equal], 2, comparison(">="))
+define([operator.eq, np.equal], 2, comparison("=="))
+define([operator.ne, np.not_equal], 2, comparison("!="))
+for name in ("sqrt", "exp", "log", "sin", "cos", "tanh", "floor", "ceil", "rint"):
+    define([getattr(np, name)], 1, llvm(name))
+for name, instruction in {"and_": "and_", "or_": "or_", "xor": "xor", "lshift": "shl", "rshift": "lshr"}.items():
+    define([getattr(operator, name)], 2, getattr(ir.IRBuilder, instruction))
+
+
+@intrinsic
+def reinterpret(typing_context: Any, lanes: Lanes, dtype: Any) -> Any:
+    """Read each lane's bits as another type of the same width."""
+    result = Lanes(dtype.dtype)
+    return result(lanes, dtype), lambda context, builder, _, args: builder.bitcast(
+        args[0], context.get_value_type(result)
+    )
+
+
+@intrinsic
+def convert(typing_context: Any, lanes: Lanes, dtype: Any) -> Any:
+    """Narrow an integer, widen a float, or turn a signed integer into a float."""
+    result = Lanes(dtype.dtype)
+    instruction = "fpext" if isinstance(lanes.dtype, types.Float) else "sitofp" if lanes.dtype.signed else "trunc"
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(args[0], context.get_value_type(result))
+
+    return result(lanes, dtype), emit
+
+
+@intrinsic
+def as_lanes(typing_context: Any, number: Any) -> Any:
+    return REALS(number), lambda context, builder, _, args: context.cast(builder, args[0], number, REALS)

@@ -1,0 +1,1 @@
+"""What an engine takes, and what it returns."""

@@ -1,0 +1,1 @@
+"""From a config to a plan, its jobs and their stored results."""

@@ -1,0 +1,1 @@
+"""Graphs, matrices and data from users' files."""

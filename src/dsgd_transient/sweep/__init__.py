@@ -1,1 +1,0 @@
-"""From a config to the cases, tables and figures that it asks for."""

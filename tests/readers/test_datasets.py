@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import dump_svmlight_file, load_digits
+
+from dsgd_transient.errors import InputError
+from dsgd_transient.readers import datasets
+from dsgd_transient.readers.datasets import load_dataset
+
+FEATURES = [[1.5, 0], [-2, 255], [0.25, 3]]
+SIGNS = [1, -1, 1]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, label=None, classes=None):
+        path = tmp_path / "rows"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_dataset(path, label, classes)
+
+    return load
+
+
+@pytest.mark.parametrize(("classes", "first", "second"), [(None, 1, 2), ([8, "3"], 8, 3)])
+def test_digits_are_scikit_learns(classes, first, second):
+    features, digits = load_digits(return_X_y=True)
+    kept = np.isin(digits, [first, second])
+    data = load_dataset(None, None, classes)
+    assert (data.features == features[kept]).all()
+    assert (data.signs == np.where(digits[kept] == second, 1, -1)).all()
+    assert data.classes == (str(first), str(second))
+
+
+@pytest.mark.parametrize(("label", "classes", "cause"), [("digit", None, "Set `data`"), (None, [1, 10], "label '10'")])
+def test_refused_digits(label, classes, cause):
+    with pytest.raises(InputError, match=cause):
+        load_dataset(None, label, classes)
+
+
+FILES = {
+    "clean": "a,b,label\n1.5,0,1\n-2,255,0\n0.25,3,1\n",
+    "spreadsheet": "\ufeffa;b;Label;;\r\n1,5;0;1;;\r\n;;;;\r\n-2;255;0;;\r\n0,25;3;1;;\r\n;;;;\r\n",
+    "separator hint": "sep=;\na;b;y\n1,5;0;1\n-2;255;0\n0,25;3;1\n",
+    "tabs": "y\tmass, kg\tb\n1\t1,5\t0\n0\t-2\t255\n1\t0,25\t3\n",
+    "quotes": '"a","wrapped\nname","y"\n"1,5","0","1"\n"-2","255","0"\n"0,25","3","1"\n',
+    "padding": " a , class , b \r 1.5 , dog , 0 \r -2 , cat , 255 \r 0.25 , Dog , 3 ",
+    "comments": "# exported\na b y\n1.5 0 1\n\n# checked\n-2 255 -1\n2.5E-01 3 +1.0\n",
+    "index": ",Unnamed: 0,a,b,target\n0,0,1.5,0,10\n1,1,-2,255,9\n2,2,0.25,3,10\n",
+    "empty columns": ",,a,,b,y\n,,1.5,,0,1\n,,-2,,255,0\n,,0.25,,3,1\n",
+    "legacy code page": "größe,b,y\n1.5,0,1\n-2,255,0\n0.25,3,1\n".encode("cp1252"),
+    "LIBSVM": "+1 1:1.5 \n-1 1:-2 2:255 # note\n1 qid:4 2:3 1:0.25\n",
+    "LIBSVM from zero": "\ufeff2 0:1.5\r\n1 0:-2 1:255\r\n2 0:0.25 1:3\r\n",
+}
+
+
+@pytest.mark.parametrize("content", FILES.values(), ids=FILES)
+def test_every_form_gives_the_same_data(load, content):
+    data = load(content)
+    assert (data.features.tolist(), data.signs.tolist()) == (FEATURES, SIGNS)
+    assert data.features.dtype == data.signs.dtype == np.float64
+
+
+@pytest.mark.parametrize(
+    ("content", "label"),
+    [
+        ("1,1.5,0\n0,-2,255\n1,0.25,3\n", "first"),
+        ("1.5,0,y\n-2,255,n\n0.25,3,y\n", "last"),
+        ("a,b,c\n1.5,0,1\n-2,255,0\n0.25,3,1\n", "last"),
+        ("0,1,2\n1.5,0,1\n-2,255,0\n0.25,3,1\n", "2"),
+        ("y,Digit ,last\n1.5,1,0\n-2,0,255\n0.25,1,3\n", "digit"),
+    ],
+)
+def test_choosing_the_label(load, content, label):
+    data = load(content, label)
+    assert (data.features.tolist(), data.signs.tolist()) == (FEATURES, SIGNS)
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "names"),
+    [("1.0 7.0 2.0", [2, "1"], ("2", "1")), ("Cat emu Dog", ["dog", "cat"], ("Dog", "Cat"))],
+)
+def test_the_second_class_is_positive_and_others_are_dropped(load, labels, classes, names):
+    data = load("a,y\n" + "".join(f"{row},{label}\n" for row, label in enumerate(labels.split())), None, classes)
+    assert (data.features.tolist(), data.signs.tolist(), data.classes) == ([[0], [2]], [1, -1], names)
+
+
+@pytest.mark.parametrize(
+    ("content", "label", "classes", "cause"),
+    [
+        ("", None, None, "empty"),
+        (bytes(range(256)), None, None, "not UTF-8 text"),
+        ("a,y\n", None, None, "no rows"),
+        ("y\n0\n1\n", None, None, "no features"),
+        ("a,digit\n1,0\n", None, None, "Set `label`.*a, digit"),
+        ("a,digit\n1,0\n", "digits", None, "no column 'digits'.*a, digit"),
+        ("y,class\n1,0\n", None, None, "y, class could each be"),
+        ("5,1,0\n3,2,1\n", "1", None, "line 1 holds numbers"),
+        ("5,1,y\n3,2,n\n3,2,y\n", None, None, "line 3 repeats 'y'"),
+        ("a,y\n1,0\n2,1\n3,2\n", None, None, "column 'y' has the labels 0, 1, 2. Choose two"),
+        ("a,y\n1,0\n2,0\n", None, None, "Two are needed"),
+        ("a,y\n1,0\n2,1\n", "a", [0, 1], "column 'a' has no label '0', only 1, 2"),
+        ("a,y\n1,0\n2,1\n", None, [1, 1.0], "two different"),
+        ("a,y\n1,0\n2,1\n", None, [0, 1, 2], "two different"),
+        ("a,b,y\n1,2,0\n\n3,,1\n", None, None, "line 4, column 'b' has a missing value"),
+        ("y,a,b\n0,1,2\n1,3\n", None, None, "line 3, column 'b' has a missing value"),
+        ("a,y\n1,0\n#N/A,1\n", None, None, "line 3, column 'a' has a missing value"),
+        ("a,y\n1,0\nNaN,1\n", None, None, "line 3, column 'a' has a missing value"),
+        ("a,y\n1,0\n2,\n3,1\n", None, [0, 1], "line 3 has a missing label"),
+        ("a,y\n1,0\n1e999,1\n", None, None, "line 3, column 'a' holds '1e999'"),
+        ("a,town,y\n1,Oslo,0\n", None, None, "line 2, column 'town' holds 'Oslo'"),
+        ("a,y\n1,0\n1,5,1\n", None, None, "line 3 has 3 cells"),
+        ("a,,y\n1,2,0\n", None, None, "column 2 has values but no name"),
+        ('a,y\n1,0\n2,1\n3,"1\n4,0\n', None, [0, 1], "line 4"),
+        ('a,y\n"1,234",0\n5,1\n', None, None, "decimal mark is unclear from '1,234' in line 2"),
+        ("a;y\n1.234;0\n1,5;1\n", None, None, "decimal mark is unclear"),
+        ("1 1:2\n-1 1:x\n", None, None, "line 2, feature 1 holds 'x'"),
+        ("1 1:2\n-1 3:nan\n", None, None, "line 2, feature 3 holds 'nan'"),
+        ("1 1:2\n-1 1:2 3\n", None, None, "line 2.*not LIBSVM"),
+        ("1,2 1:2\n", None, None, "line 1.*not LIBSVM"),
+        ("1 1:2 1:3\n", None, None, "line 1 gives a feature twice"),
+        ("1 1000000000:1\n", None, None, "1,000,000,000 features"),
+        pytest.param("y" + ",a" * 16_001 + "\n", None, None, "16,001 features", id="wide"),
+    ],
+)
+def test_refusals(load, tmp_path, content, label, classes, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        load(content, label, classes)
+    assert str(caught.value).startswith(f"{tmp_path / 'rows'}: ")
+
+
+@pytest.mark.parametrize("content", ["a,b,y\n1,2,0\n3,4,1\n5,6,2\n7,8,2\n", "0 2:1\n1 1:1\n2 1:1\n2 2:1\n"])
+def test_the_cell_limit_counts_kept_rows(load, monkeypatch, content):
+    monkeypatch.setattr(datasets, "MAX_CELLS", 4)
+    assert load(content, None, [0, 1]).features.shape == (2, 2)
+    with pytest.raises(InputError, match="limit is 4 values"):
+        load(content, None, [0, 2])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_what_libraries_write_comes_back(tmp_path, seed):
+    generator = np.random.default_rng(seed)
+    features = generator.normal(size=(40, 6)) * 10.0 ** generator.integers(-6, 6, 6) * (generator.random((40, 6)) < 0.6)
+    labels = generator.integers(3, size=40)
+    table = pd.DataFrame(features)
+    table.insert(seed, "label", labels)
+    table.to_csv(tmp_path / "points.csv")
+    table.to_csv(tmp_path / "commas.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
+    dump_svmlight_file(features, labels, str(tmp_path / "sparse"), zero_based=bool(seed % 2), comment="rows")
+    for path in tmp_path.iterdir():
+        data = load_dataset(path, None, [2, 0])
+        np.testing.assert_allclose(data.features, features[labels != 1], rtol=1e-15)
+        assert (data.signs == 1 - labels[labels != 1]).all()
