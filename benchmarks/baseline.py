@@ -77,7 +77,7 @@ def simulate(trial: Trial, kind: str, steps: int, runs: int) -> tuple[float, flo
     centre, memory, spare, mix = x.mean(axis=0), np.zeros_like(x), np.empty_like(x), mixer(trial)
     draw, shrink = globals()[kind](trial, x, np.random.Generator(np.random.SFC64(0)))
     for k in range(steps):
-        step = trial.scale / (k + trial.offset)
+        step = trial.schedule.scale / (k + trial.schedule.offset)
         push = draw(x, centre, step)
         if trial.rule.name in ("dsgd", "edas"):
             x *= 1 - step * shrink
@@ -102,12 +102,12 @@ def simulate(trial: Trial, kind: str, steps: int, runs: int) -> tuple[float, flo
                 x, spare = mix(x, spare), x
                 memory, spare = mix(memory, spare), memory
                 memory -= push
-                memory *= (k + trial.offset) / (k + 1 + trial.offset)
+                memory *= (k + trial.schedule.offset) / (k + 1 + trial.schedule.offset)
             case "clipped":  # The memory is −α·velocity.
                 memory += np.clip(push, -2 * step, 2 * step, out=push)
                 memory *= 0.5
                 x += memory
                 x, spare = mix(x, spare), x
-                memory *= (k + trial.offset) / (k + 1 + trial.offset)
+                memory *= (k + trial.schedule.offset) / (k + 1 + trial.schedule.offset)
     optimum = np.expand_dims(trial.instance.optimum, runs_axis - 1)
     return float(np.sum((x - optimum) ** 2)) / (runs * len(x)), float(np.sum((centre - optimum) ** 2)) / runs

@@ -5,10 +5,10 @@ import pytest
 import yaml
 from support import ROOT
 
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.config import Config, Experiment, Networks
 from dsgd_transient.pipeline.validation import KINDS, validated
-from dsgd_transient.settings import Step
 
 SYNC = runpy.run_path(str(ROOT / "docs/sync.py"))
 CONFIG_PAGE = (ROOT / "docs/config.md").read_text("utf-8")

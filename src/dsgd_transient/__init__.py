@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dsgd_transient.api import TransientTime, predict, simulate, transient_time
     from dsgd_transient.errors import InputError
+    from dsgd_transient.model.schedules import Step
     from dsgd_transient.networks.network import Network
     from dsgd_transient.networks.sources import network
     from dsgd_transient.problems.instance import Instance
     from dsgd_transient.problems.logistic import Logistic
     from dsgd_transient.problems.quadratic import Quadratic
     from dsgd_transient.problems.ridge import Ridge
-    from dsgd_transient.settings import Step
 
 __all__ = [
     "InputError",
@@ -41,7 +41,7 @@ _HOMES = {
     "Network": "networks.network",
     "Quadratic": "problems.quadratic",
     "Ridge": "problems.ridge",
-    "Step": "settings",
+    "Step": "model.schedules",
     "network": "networks.sources",
 }
 

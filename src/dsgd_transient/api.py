@@ -5,22 +5,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dsgd_transient.algorithms.catalogue import Algorithm
+from dsgd_transient.algorithms.record import Algorithm
 from dsgd_transient.analysis.prediction import predicted_parts
-from dsgd_transient.engines.exact.engine import exact_curves
-from dsgd_transient.engines.measure import EXACT_HORIZON, measure_exact, measure_simulated
-from dsgd_transient.engines.simulation.limits import MAX_STEPS
+from dsgd_transient.engines.catalogue import engine_named
+from dsgd_transient.engines.measure import measure
+from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.model.estimates import Goal
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks import sources
 from dsgd_transient.problems.instance import Problem
-from dsgd_transient.settings import Step
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dsgd_transient.engines.simulation.runs import Runs
 
 StepLike = Step | dict[str, float] | None
 
@@ -50,9 +50,8 @@ def simulate(
     *,
     algorithm: str | Algorithm = "dsgd",
     engine: str = "simulation",
-    step: StepLike = None,
-    gossip_rounds: int = 1,
     threads: int | None = None,
+    **conditions: Any,
 ) -> "pd.DataFrame":
     """Run an algorithm beside centralized SGD, and return their mean errors on a logarithmic grid of steps.
 
@@ -65,13 +64,8 @@ def simulate(
     1.2
     >>> axes = curves.iloc[1:].plot(loglog=True)
     """
-    trial = Trial.of(problem, sources.network(network), algorithm, step, gossip_rounds, seed)
-    if is_exact(engine):
-        return exact_curves(trial, recorded_steps(whole("steps", steps, 1, EXACT_HORIZON))).frame()
-    simulation = start(trial, whole("runs", runs, 1), whole("steps", steps, 1), threads)
-    for _ in simulation.advance(int(steps)):
-        pass
-    return simulation.curves(int(steps)).frame()
+    trial = Trial.of(problem, sources.network(network), algorithm, seed=seed, **conditions)
+    return engine_named(engine).curves(trial, recorded_steps(steps), runs, workspace(threads)).frame()
 
 
 def transient_time(
@@ -80,13 +74,12 @@ def transient_time(
     *,
     algorithm: str | Algorithm = "dsgd",
     engine: str = "simulation",
-    step: StepLike = None,
-    gossip_rounds: int = 1,
     threshold: float = 2,
     runs: int = 200,
     max_steps: float = 10_000_000,
     seed: int = 0,
     threads: int | None = None,
+    **conditions: Any,
 ) -> TransientTime:
     """Measure K_T, the first step from which the algorithm's error stays within `threshold` times SGD's.
 
@@ -100,14 +93,9 @@ def transient_time(
     >>> measured.status, round(measured.value, -2)
     ('ok', 1800.0)
     """
-    require_threshold(threshold)
-    trial = Trial.of(problem, sources.network(network), algorithm, step, gossip_rounds, seed)
-    if is_exact(engine):
-        result = measure_exact(trial, threshold)
-    else:
-        result = measure_simulated(
-            start(trial, whole("runs", runs, 2), whole("max_steps", max_steps, 1), threads), threshold
-        )
+    trial = Trial.of(problem, sources.network(network), algorithm, seed=seed, **conditions)
+    goal = Goal(threshold=threshold, runs=runs, max_steps=max_steps)
+    result = measure(engine_named(engine), trial, goal, workspace(threads))
     found = result.estimate
     return TransientTime(found.value, found.low, found.high, found.status, result.curves)
 
@@ -116,10 +104,9 @@ def predict(
     problem: Problem,
     network: Any,
     *,
-    step: StepLike = None,
-    gossip_rounds: int = 1,
     threshold: float = 2,
     seed: int = 0,
+    **conditions: Any,
 ) -> float:
     """DSGD's K_T from the closed form, constant included. It is accurate once K_T is far above 1/gap.
 
@@ -127,8 +114,7 @@ def predict(
     >>> f"{dt.predict(dt.Quadratic(), dt.network('ring', n=10_000)):.3g}"
     '5.13e+18'
     """
-    require_threshold(threshold)
-    trial = Trial.of(problem, sources.network(network), "dsgd", step, gossip_rounds, seed)
+    trial = Trial.of(problem, sources.network(network), seed=seed, **conditions)
     if trial.instance.at_optimum is None:
         raise InputError("the closed form needs the problem's at_optimum. Measure with transient_time")
     predicted = sum(predicted_parts(trial, trial.instance.at_optimum(), threshold))
@@ -137,26 +123,5 @@ def predict(
     return predicted
 
 
-def start(trial: Trial, runs: int, steps: int, threads: int | None) -> "Runs":
-    from dsgd_transient.engines.simulation.runs import Runs  # Only a simulation pays for importing Numba.
-
-    if threads is None:
-        threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return Runs(trial, range(runs), recorded_steps(steps), whole("threads", threads, 1))
-
-
-def is_exact(engine: str) -> bool:
-    if engine not in ("simulation", "exact"):
-        raise InputError(f"there is no engine {engine!r}. Use simulation or exact")
-    return engine == "exact"
-
-
-def whole(name: str, value: float, least: int, most: float = MAX_STEPS) -> int:
-    if not (least <= value <= most and value == int(value)):
-        raise InputError(f"{name} must be a whole number of at least {least} and at most {most:.0e}, not {value}")
-    return int(value)
-
-
-def require_threshold(threshold: float) -> None:
-    if not 1 < threshold < float("inf"):
-        raise InputError(f"the threshold must be above 1, not {threshold}. The usual value is 2")
+def workspace(threads: int | None) -> Workspace:
+    return Workspace(threads or len(os.sched_getaffinity(0)))

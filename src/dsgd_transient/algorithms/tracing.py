@@ -1,113 +1,116 @@
-"""Read an update rule by calling it once on symbols. Both engines work from the record of what it did."""
+"""Read an update rule by calling it on symbols. docs/architecture.md follows one through."""
 
 import inspect
+import math
 import numbers
-import operator
-from collections.abc import Callable
+import random
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from dsgd_transient.algorithms.catalogue import ALGORITHMS, Algorithm
+from dsgd_transient.algorithms.compressors import Compression, Compressor
+from dsgd_transient.algorithms.record import Algorithm
+from dsgd_transient.algorithms.rule import Rule, Start
+from dsgd_transient.algorithms.symbols import Draws, Symbol, operand
 from dsgd_transient.errors import InputError
+from dsgd_transient.networks.network import Network
 
-FUNCTIONS = (
-    *("add", "subtract", "multiply", "divide", "power", "negative", "positive", "square", "absolute", "sign"),
-    *("minimum", "maximum", "where", "less", "less_equal", "greater", "greater_equal", "equal", "not_equal"),
-    *("sqrt", "exp", "log", "sin", "cos", "tanh", "floor", "ceil", "rint"),
+KEYWORDS = ("n", "gap", "dim", "overlap", "k", "random", "push")
+"""What a rule may ask for, as keyword-only parameters without a default."""
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+OWN_DRAWS = (
+    "it draws random numbers of its own, which would be frozen to one draw for all steps and runs. "
+    "Add the parameters `*, random`, and call random.uniform() or random.normal()"
 )
-"""The NumPy functions that rules and gradients may use."""
 
 
-class Symbol(NDArrayOperatorsMixin):
-    """A value inside a rule: an input, a mix, or a NumPy function of symbols and numbers."""
+@dataclass(frozen=True)
+class Surroundings:
+    network: Network
+    dim: int
 
-    def __init__(self, function: str, *arguments: "Symbol | float") -> None:
-        self.function = function
-        self.arguments = tuple(map(operand, arguments))
-
-    __hash__ = object.__hash__
-    __iadd__, __isub__, __imul__, __itruediv__ = (
-        lambda self, other, apply=apply: apply(self, other)
-        for apply in (operator.add, operator.sub, operator.mul, operator.truediv)
-    )
-
-    def __array_ufunc__(self, function: Callable[..., Any], method: str, *arguments: Any, **options: Any) -> "Symbol":
-        return self.__array_function__(function, (), arguments, options)
-
-    def __array_function__(self, function: Callable[..., Any], types: Any, arguments: Any, options: Any) -> "Symbol":
-        if function is np.clip and not options:
-            return np.minimum(np.maximum(*arguments[:2]), arguments[2])
-        if function.__name__ not in FUNCTIONS or options:
-            raise InputError(f"it calls np.{function.__name__}. Use clip, {', '.join(FUNCTIONS[7:])}")
-        return Symbol(function.__name__, *arguments)
-
-    def __bool__(self) -> NoReturn:
-        raise InputError("it branches on a value. Many runs advance at once, so use np.where, np.minimum or np.clip")
-
-    def __float__(self) -> NoReturn:
-        raise InputError("it needs a plain number. Many runs advance at once, so use NumPy's functions, not math's")
+    def provide(self, name: str, count: Symbol) -> Any:
+        """Each is computed only if the rule asks for it, since the gap can take an eigendecomposition."""
+        match name:
+            case "n" | "gap":
+                return getattr(self.network, name)
+            case "overlap":
+                return self.network.mixing.overlap
+            case "dim":
+                return self.dim
+            case "k":
+                return count
+            case "random":
+                return Draws()
+            case "push":
+                return lambda sent: Symbol("push", sent)
+        raise InputError(f"it asks for {name}. After the * it can ask for {', '.join(KEYWORDS)}")
 
 
-def operand(value: Any) -> Symbol | float:
-    if not isinstance(value, Symbol | numbers.Real):
-        raise InputError(f"it uses a {type(value).__name__} where a number is needed")
-    return value if isinstance(value, Symbol) else float(value)
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """A traced algorithm. `state` is x and then the memory; `outputs` are their next values."""
-
-    name: str
-    published: bool
-    state: list[Symbol]
-    gradient: Symbol
-    step: Symbol
-    outputs: list[Symbol | float]
-
-    @property
-    def symbols(self) -> list[Symbol]:
-        """Everything that the outputs depend on, each after its arguments."""
-        return ancestors(self.outputs)
-
-    @property
-    def mixes(self) -> list[Symbol]:
-        return [symbol for symbol in self.symbols if symbol.function == "mix"]
-
-
-def ancestors(values: Any, found: dict[Symbol, None] | None = None) -> list[Symbol]:
-    found = {} if found is None else found
-    for value in values:
-        if isinstance(value, Symbol) and value not in found:
-            ancestors(value.arguments, found)
-            found[value] = None
-    return list(found)
-
-
-def trace(algorithm: Algorithm) -> Rule:
-    """Record what `algorithm` computes. Parameters with a default are its own constants, not memory."""
-    name = getattr(algorithm, "__name__", "algorithm")
+def trace(algorithm: Algorithm, surroundings: Surroundings) -> Rule:
+    """Record what `algorithm` computes."""
     try:
-        required = sum(p.default is p.empty for p in inspect.signature(algorithm).parameters.values())
-        if required < 4:
-            raise InputError("it must take x, gradient, step and mix, and then any memory")
-        x, gradient, step, *memory = (Symbol("input") for _ in range(required - 1))
-        result = algorithm(x, gradient, step, mix, *memory)
-        outputs = list(map(operand, result if isinstance(result, tuple | list) else [result]))
-        if len(outputs) != 1 + len(memory):
-            raise InputError(f"it must return the next x and its {len(memory)} memory values")
-        rule = Rule(name, algorithm in ALGORITHMS.values(), [x, *memory], gradient, step, outputs)
-        if not rule.mixes:
+        before = shared_random_state()
+        rule = record(algorithm, surroundings)
+        if shared_random_state() != before or refers_to_generator(algorithm):
+            raise InputError(OWN_DRAWS)
+        if record(algorithm, surroundings).fingerprint != rule.fingerprint:
+            raise InputError("it does something else each time it is called. Keep its state in memory, and ask for k")
+        if not rule.exchanges:
             raise InputError("it never uses mix, so the agents cannot agree")
     except Exception as error:
-        raise InputError(f"the algorithm {name} cannot run: {error}") from error
+        raise InputError(f"the algorithm {algorithm.name} cannot run: {error}") from error
     return rule
 
 
-def mix(sent: Symbol | float) -> Symbol:
-    if any(symbol.function == "mix" for symbol in ancestors([sent])):
-        raise InputError("it mixes the result of a mix, but a step has one exchange. Use gossip_rounds, or memory")
-    return Symbol("mix", sent)
+def record(algorithm: Algorithm, surroundings: Surroundings) -> Rule:
+    required = [each for each in algorithm.parameters if each.default is each.empty]
+    positional = [each.name for each in required if each.kind is not each.KEYWORD_ONLY]
+    if len(positional) < 4:
+        raise InputError("it must take x, gradient, step and mix, and then any memory")
+    x, gradient, step, count, *memory = (Symbol("input") for _ in positional)
+
+    keywords = {each.name: surroundings.provide(each.name, count) for each in required[len(positional) :]}
+    for name, value in {**algorithm.defaults, **algorithm.constants}.items():
+        if isinstance(value, Compressor):
+            keywords[name] = Compression(value, surroundings.dim)
+    result = algorithm(x, gradient, step, lambda sent: Symbol("mix", sent), *memory, **keywords)
+
+    outputs = list(map(operand, result if isinstance(result, tuple | list) else [result]))
+    if len(outputs) != 1 + len(memory):
+        raise InputError(f"it must return the next x and its {len(memory)} memory values")
+    starts = ["x", *memory_starts(algorithm, positional[4:])]
+    return Rule(algorithm.name, surroundings.dim, [x, *memory], starts, gradient, step, count, outputs)  # type: ignore[arg-type]
+
+
+def memory_starts(algorithm: Algorithm, names: list[str]) -> list[Start]:
+    for name, start in algorithm.starts.items():
+        if name not in names:
+            raise InputError(f"`starts` names {name}, but its memory is {', '.join(names) or 'empty'}")
+        if start != "x" and not (isinstance(start, numbers.Real) and math.isfinite(start)):
+            raise InputError(f'{name} must start at "x" or at a number, not at {start!r}')
+    starts = (algorithm.starts.get(name, 0.0) for name in names)
+    return ["x" if start == "x" else float(start) for start in starts]
+
+
+def shared_random_state() -> str:
+    return repr((np.random.get_bit_generator().state, random.getstate()))
+
+
+def refers_to_generator(algorithm: Algorithm) -> bool:
+    """Whether the rule, or a function that it names, holds or makes a generator."""
+    pending: list[Any] = [getattr(algorithm.function, "func", algorithm.function), *algorithm.defaults.values()]
+    seen = set()
+    while pending:
+        value = pending.pop()
+        home = getattr(value, "__module__", None) or ""
+        if isinstance(getattr(value, "__self__", value), GENERATORS) or home.startswith("numpy.random"):
+            return True
+        if inspect.isfunction(value) and value not in seen and not home.startswith(("dsgd_transient", "numpy")):
+            seen.add(value)
+            names = inspect.getclosurevars(value)
+            pending += [*names.globals.values(), *names.nonlocals.values()]
+            if {"default_rng", "RandomState", "Generator", "Random"} & set(value.__code__.co_names):
+                return True
+    return False

@@ -1,24 +1,15 @@
 """Estimate the transient time from noisy curves, and decide when a run has gone far enough."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dsgd_transient.model.curves import Curves
+from dsgd_transient.model.estimates import Estimate
 
 BANDWIDTHS = (0.7, 0.35, 0.175)
 """The half-widths, in ln k, that the local fit may take."""
 RESAMPLES = 1000
 OVERSHOOT = 1.4
 """A simulation goes this far past the latest plausible crossing, so that the fit there has data on both sides."""
-
-
-@dataclass(frozen=True)
-class Estimate:
-    status: str
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
 
 
 def log_ratio(decentralized: np.ndarray, centralized: np.ndarray) -> np.ndarray:

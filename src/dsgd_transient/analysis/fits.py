@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from dsgd_transient.algorithms.catalogue import PUBLISHED_GAP_EXPONENTS
+from dsgd_transient.algorithms.catalogue import ALGORITHMS
 
 SERIES = ["experiment", "algorithm", "engine"]
 CASE = ["experiment", "algorithm", "topology", "n"]
 TIMES = ["transient_time", "ci_low", "ci_high"]
+PUBLISHED_GAP_EXPONENTS = {name: each.published.gap for name, each in ALGORITHMS.items() if each.published}
 Z95 = 1.959964
 
 

@@ -8,7 +8,7 @@ from dsgd_transient.problems.instance import AtOptimum
 
 def predicted_parts(trial: Trial, optimum: AtOptimum, threshold: float) -> tuple[float, float]:
     """The parts of K_T that heterogeneity and noise cause. Both are NaN unless SGD's error falls as 1/k."""
-    thetas = trial.scale * optimum.curvatures
+    thetas = trial.schedule.scale * optimum.curvatures
     if thetas.min() <= 0.5 or not optimum.noise.any():
         return np.nan, np.nan
     decays = trial.network.decays[1:]

@@ -7,14 +7,16 @@ from itertools import product
 import numpy as np
 
 from dsgd_transient.claims.constants import Constants
-from dsgd_transient.engines.exact.engine import exact_curves
-from dsgd_transient.engines.measure import measure_exact
+from dsgd_transient.engines.exact.engine import ENGINE
+from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.model.curves import recorded_steps
+from dsgd_transient.model.estimates import Goal
+from dsgd_transient.model.oracle import Oracle
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
 from dsgd_transient.problems.quadratic import Quadratic
-from dsgd_transient.settings import Step
 
 CURVATURES = ((1.0,), (0.5, 1.0), (2.0, 3.0, 10.0))
 PLACEMENTS = ("slowest", "random", "identical")
@@ -59,7 +61,7 @@ class Case:
         shift, spread = self.start
         return (
             f"{describe(self.network)}, curvatures {', '.join(f'{h:g}' for h in self.curvatures)}, "
-            f"{self.placement} placement, σ² = {self.noise:g}, θ = {self.theta:g}, K = {self.trial.offset:g}, "
+            f"{self.placement} placement, σ² = {self.noise:g}, θ = {self.theta:g}, K = {self.trial.schedule.offset:g}, "
             f"x_i(0) − x* = {shift:g}{f' + {spread:g}·t_i' if spread else ''}".replace("+ -", "− ")
         )
 
@@ -71,7 +73,8 @@ class Case:
         trial = Trial.of(problem, self.network, step=Step(theta=self.theta))
         shift, spread = self.start
         instance = replace(trial.instance, start=shift + spread * trial.instance.start)
-        return replace(trial, instance=instance, offset=self.offset or trial.offset)
+        schedule = replace(trial.schedule, offset=self.offset or trial.schedule.offset)
+        return replace(trial, oracle=Oracle(instance), schedule=schedule)
 
     @cached_property
     def constants(self) -> Constants:
@@ -84,25 +87,29 @@ class Case:
             noise=self.noise,
             disagreement=float(np.sum(instance.at_optimum().gradients ** 2)),
             theta=self.theta,
-            offset=self.trial.offset,
+            offset=self.trial.schedule.offset,
             start_error=float(np.sum((self.trial.start - instance.optimum) ** 2)),
         )
 
     @cached_property
     def errors(self) -> Errors:
         """At the first steps, at k = K₁ − K where the rates begin, and on a logarithmic grid up to the horizon."""
-        steps = [*range(CONSECUTIVE + 1), self.constants.burn_in - self.trial.offset, *recorded_steps(self.horizon)]
+        steps = [
+            *range(CONSECUTIVE + 1),
+            self.constants.burn_in - self.trial.schedule.offset,
+            *recorded_steps(self.horizon),
+        ]
         return self.errors_at(np.unique(np.minimum(steps, self.horizon)))
 
     def errors_at(self, steps: np.ndarray) -> Errors:
-        curves = exact_curves(self.trial, steps)
+        curves = ENGINE.curves(self.trial, steps, 1, Workspace())
         mean, consensus, central = curves.errors[0].T
         return Errors(steps, mean, consensus, curves.decentralized[0], central)
 
     @cached_property
     def transient_time(self) -> float:
         """K_T, at a threshold of 2."""
-        return float(measure_exact(self.trial, 2).estimate.value)
+        return float(ENGINE.measure(self.trial, Goal(), Workspace()).estimate.value)
 
 
 def describe(network: Network) -> str:

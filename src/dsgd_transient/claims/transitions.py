@@ -42,7 +42,9 @@ def along_curves(case: Case) -> Transitions:
     errors, now, then = case.errors, slice(CONSECUTIVE), slice(1, CONSECUTIVE + 1)
     k = errors.steps[now]
     before, after = ((errors.mean[at], errors.consensus[at]) for at in (now, then))
-    return Transitions(str(case), case.constants, k, case.trial.scale / (k + case.trial.offset), *before, *after)
+    return Transitions(
+        str(case), case.constants, k, case.trial.schedule.scale / (k + case.trial.schedule.offset), *before, *after
+    )
 
 
 @dataclass(frozen=True)

@@ -1,62 +1,81 @@
-"""What both engines return: expected errors on a logarithmic grid of steps."""
+"""What every engine returns: errors on a logarithmic grid of steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from dsgd_transient.model.metrics import METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 POINTS_PER_OCTAVE = 32
 BLOW_UP = 1e20
-"""A run whose error grows this much has diverged. Shorter steps may bring it back, but not past its rounding errors."""
+"""A run whose error grows this much is unstable. Shorter steps may bring it back, but not past its rounding errors."""
 
 
-def recorded_steps(last: float) -> np.ndarray:
-    """Step 0, the whole numbers nearest to 2^(j/32), and `last`."""
-    last = float(last)
+def recorded_steps(last: float, period: int = 1) -> np.ndarray:
+    """Step 0, the whole numbers nearest to 2^(j/32), and `last`; on a periodic network, counted in whole periods.
+
+    >>> recorded_steps(14, period=3).tolist()
+    [0.0, 3.0, 6.0, 9.0, 12.0]
+    """
+    last = max(float(last) // period, 1.0)
     grid = np.round(2 ** (np.arange(POINTS_PER_OCTAVE * np.log2(last + 1) + 1) / POINTS_PER_OCTAVE))
-    return np.concatenate([[0], grid[(np.diff(grid, prepend=0) > 0) & (grid < last)], [last]])
+    return period * np.concatenate([[0], grid[(np.diff(grid, prepend=0) > 0) & (grid < last)], [last]])
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """`errors[run, point]` is (U, V, R) at `steps[point]`. Exact curves are one run, which is the expectation."""
+    """`errors[run, point]` is (U, V, R) at `steps[point]`. Curves that are computed, not sampled, are one run.
+
+    For a `recorded` metric two more columns follow: its value for the algorithm, and for centralized SGD.
+    On a periodic network each error is the mean over the period that starts at its step.
+    """
 
     n: int
     steps: np.ndarray
     errors: np.ndarray
+    metric: str = "agents"
 
     @property
     def decentralized(self) -> np.ndarray:
-        """R′ = U + V/n, by run and point."""
-        return self.errors[..., 0] + self.errors[..., 1] / self.n
+        """The algorithm's error in the metric, by run and point. For `agents` it is R′ = U + V/n."""
+        if METRICS[self.metric].recorded:
+            return self.errors[..., 3]
+        return self.errors[..., 0] + self.errors[..., 1] / self.n if self.metric == "agents" else self.errors[..., 0]
 
     @property
     def centralized(self) -> np.ndarray:
-        """R, by run and point."""
-        return self.errors[..., 2]
+        """Centralized SGD's error in the metric, by run and point."""
+        return self.errors[..., 4 if METRICS[self.metric].recorded else 2]
 
     @property
     def diverged(self) -> bool:
         with np.errstate(all="ignore"):
-            size = (self.decentralized + self.centralized).mean(axis=0)
+            size = (self.errors[..., :3] @ [1, 1 / self.n, 1]).mean(axis=0)
             return not (np.isfinite(size).all() and size.max() <= BLOW_UP * max(size[0], 1))
+
+    def between(self, first: float, last: float) -> "Curves":
+        inside = slice(self.steps.searchsorted(first), self.steps.searchsorted(last, side="right"))
+        return replace(self, steps=self.steps[inside], errors=self.errors[:, inside])
 
     def columns(self) -> dict[str, np.ndarray]:
         with np.errstate(all="ignore"):
-            mean_error, consensus_error, sgd_error = np.ascontiguousarray(self.errors.mean(axis=0).T)
-            return {
-                "step": self.steps.astype(float),
-                "dsgd_error": mean_error + consensus_error / self.n,
-                "sgd_error": sgd_error,
-                "mean_error": mean_error,
-                "consensus_error": consensus_error,
+            mean = replace(self, errors=self.errors.mean(axis=0))
+            columns = {
+                "step": self.steps,
+                "dsgd_error": mean.decentralized,
+                "sgd_error": mean.centralized,
+                "mean_error": mean.errors[:, 0],
+                "consensus_error": mean.errors[:, 1],
             }
+        return {name: np.ascontiguousarray(values, float) for name, values in columns.items()}
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         frame = pd.DataFrame(self.columns())
+        frame.attrs["metric"] = self.metric
         return frame.astype({"step": int if self.steps[-1] < 2**63 else float}).set_index("step")

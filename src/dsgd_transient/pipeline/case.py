@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
@@ -13,7 +14,7 @@ from dsgd_transient.problems.custom import Custom
 from dsgd_transient.problems.logistic import Logistic
 from dsgd_transient.problems.quadratic import Quadratic
 from dsgd_transient.problems.ridge import Ridge
-from dsgd_transient.settings import File, Settings, Step
+from dsgd_transient.settings import File, Settings
 
 AnyProblem = Annotated[Quadratic | Ridge | Logistic | Custom, Field(discriminator="kind")]
 Engine = Literal["simulation", "exact"]

@@ -8,12 +8,13 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.engines.simulation.limits import MAX_RUNS, MAX_STEPS
 from dsgd_transient.errors import InputError
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.model.trial import MAX_ROUNDS
 from dsgd_transient.networks.families import FAMILIES, OPTIONS
 from dsgd_transient.networks.network import WEIGHT_RULES
 from dsgd_transient.pipeline.case import AnyProblem, Engine, Source
 from dsgd_transient.plugins import Plugin
-from dsgd_transient.settings import File, Positive, Settings, Step
+from dsgd_transient.settings import File, Positive, Settings
 
 
 def distinct(values: list[Any]) -> list[Any]:

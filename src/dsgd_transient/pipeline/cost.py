@@ -36,8 +36,8 @@ def cost(case: Case, trial: Trial) -> Cost:
         numbers = matrix_entries(trial)
         spans = 80 + (10 / network.gap**0.5 if oscillates(trial) else 0)
         return Cost(seconds + 3e-6 * numbers * spans, round((size + 6000 * numbers) / 1e6))
-    steps = max(1.1 * OVERSHOOT * expected_transient(case, trial), earliest_stop(network.gap, trial.offset))
-    per_coordinate = 0.7 + 0.12 * (min(network.messages, n / 3) + 1) * len(trial.rule.mixes) + (data > 0)
+    steps = max(1.1 * OVERSHOOT * expected_transient(case, trial), earliest_stop(network.gap, trial.schedule.offset))
+    per_coordinate = 0.7 + 0.12 * (min(network.messages, n / 3) + 1) * len(trial.rule.exchanges) + (data > 0)
     nanoseconds = min(steps, case.max_steps) * case.runs * n * (1 + len(instance.optimum) * per_coordinate)
     size += 2 * state_bytes(trial, case.runs) + 100_000 * case.runs
     return Cost(seconds + 1e-9 * nanoseconds, round(size / 1e6), steps)

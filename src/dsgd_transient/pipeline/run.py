@@ -76,9 +76,9 @@ def describe(case: Case, trial: Trial) -> dict[str, Any]:
         "weights": network.weights,
         "n": network.n,
         "gap": network.gap,
-        "messages": network.messages * len(trial.rule.mixes),
-        "step_scale": trial.scale,
-        "step_offset": trial.offset,
+        "messages": network.messages * len(trial.rule.exchanges),
+        "step_scale": trial.schedule.scale,
+        "step_offset": trial.schedule.offset,
         "predicted": math.nan,
     }
     if instance.at_optimum:

@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.pipeline.config import Config, Experiment, Networks
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.custom import Custom
 from dsgd_transient.problems.logistic import Logistic
 from dsgd_transient.problems.quadratic import Quadratic
 from dsgd_transient.problems.ridge import Ridge
-from dsgd_transient.settings import Settings, Step
+from dsgd_transient.settings import Settings
 
 Model = TypeVar("Model", bound=Settings)
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.network import Network
-from dsgd_transient.settings import Step
 
 MAX_DIM = 16_384
 

@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.instance import AtOptimum, Instance, Sample
-from dsgd_transient.settings import File, Positive, Settings, Step
+from dsgd_transient.settings import File, Positive, Settings
 
 FULL_HESSIAN_DIM = 2048
 

@@ -5,9 +5,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.instance import MAX_DIM, Instance, LinearModel, Sample
-from dsgd_transient.settings import NonNegative, Positive, Settings, Step
+from dsgd_transient.settings import NonNegative, Positive, Settings
 
 
 class Ridge(Settings):

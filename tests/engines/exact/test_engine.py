@@ -44,9 +44,11 @@ def dense_errors(name, w, problem, targets, scale, offset, steps):
 
 
 def check_against_dense(name, network, problem, step, threshold, rounds=1, steps=1500):
-    trial = Trial.of(problem, network, name, step, rounds)
+    trial = Trial.of(problem, network, name, step=step, gossip_rounds=rounds)
     w = np.linalg.matrix_power(network.matrix, rounds)
-    own, central = dense_errors(name, w, problem, trial.instance.linear.targets, trial.scale, trial.offset, steps)
+    own, central = dense_errors(
+        name, w, problem, trial.instance.linear.targets, trial.schedule.scale, trial.schedule.offset, steps
+    )
     curves = exact_curves(trial, np.arange(steps + 1.0))
     assert curves.decentralized[0] == pytest.approx(own, rel=1e-7, abs=1e-13)
     assert curves.centralized[0] == pytest.approx(central, rel=1e-7, abs=1e-13)

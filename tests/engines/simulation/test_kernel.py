@@ -7,7 +7,7 @@ import pytest
 from support import ALGORITHMS, errors_of, published_step
 
 import dsgd_transient as dt
-from dsgd_transient.algorithms.tracing import FUNCTIONS
+from dsgd_transient.algorithms.symbols import FUNCTIONS
 from dsgd_transient.engines.simulation.runs import Runs
 from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.model.trial import Trial
@@ -45,7 +45,7 @@ def plain_loop(update, network, steps):
 def largest_miss(problem, network, name, steps, runs):
     """Between the simulated and the exact U, V and R, in standard errors."""
     step = dt.Step(scale=4, offset=30)
-    simulation = Runs(Trial.of(problem, network, name, step), range(runs), recorded_steps(steps))
+    simulation = Runs(Trial.of(problem, network, name, step=step), range(runs), recorded_steps(steps))
     list(simulation.advance(steps))
     errors = simulation.curves(steps).errors[:, 1:]
     exact = dt.simulate(problem, network, steps, algorithm=name, step=step, engine="exact").iloc[1:]

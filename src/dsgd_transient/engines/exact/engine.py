@@ -1,17 +1,20 @@
 """Exact U, V and R, in pieces that lengthen as the moments grow smooth."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from dsgd_transient.algorithms.catalogue import dsgd
-from dsgd_transient.algorithms.tracing import trace
+from dsgd_transient.algorithms.rules.basic import dsgd
+from dsgd_transient.algorithms.tracing import Surroundings, trace
+from dsgd_transient.analysis.crossing import established, past_the_start
 from dsgd_transient.engines.exact.modes import mode_map
 from dsgd_transient.engines.exact.moments import Modes, Moments
 from dsgd_transient.engines.exact.spans import DEGREE, Skipping, Span, Stepping
+from dsgd_transient.engines.protocol import Cost, Engine, Workspace
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.curves import Curves
+from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.model.estimates import Estimate, Goal, Measurement
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.spectra import DenseSpectrum
 from dsgd_transient.problems.instance import LinearModel
@@ -23,6 +26,8 @@ MAX_NUMBERS = 8 * 10**7
 """In the linear systems of one span: 640 MB, and as much again for their inverses."""
 MAX_OSCILLATIONS = 2_000_000
 MAX_SPANS = 100_000
+EXACT_OVERSHOOT = 8
+EXACT_HORIZON = 1e40
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Piece:
 
 def require_exact(trial: Trial) -> LinearModel:
     """Refuse what the engine cannot do."""
-    model, network = trial.instance.linear, trial.network
+    model, network = trial.oracle.linear, trial.network
     if model is None:
         raise InputError("the exact engine needs a quadratic or ridge problem. Use the simulation engine")
     most = MAX_NUMBERS // (DEGREE * mode_map(trial.rule).size ** 2) ** 2
@@ -51,13 +56,13 @@ def require_exact(trial: Trial) -> LinearModel:
 
 def paired(trial: Trial) -> bool:
     """Whether the noise couples every pair of modes, with no symmetry to average that out."""
-    model = trial.instance.linear
+    model = trial.oracle.linear
     return bool(model and model.coupling) and trial.network.graph.cycles is None
 
 
 def system_count(trial: Trial) -> int:
     """How many covariances are carried, at most."""
-    model, n = trial.instance.linear, trial.network.n
+    model, n = trial.oracle.linear, trial.network.n
     assert model is not None
     return n * (n + 1) // 2 if paired(trial) else n * len(set(model.curvatures))
 
@@ -82,7 +87,9 @@ def systems(trial: Trial) -> tuple[Moments, Moments]:
     own = Modes(n, network.decays, np.ones(n), start, misses, vectors)
     merged = np.array([misses[0], np.linalg.norm(misses[1:])])
     central = Modes(n, np.array([0.0, 1.0]), np.array([1, n - 1]), np.array([start[0], 0]), merged)
-    return Moments(mode_map(trial.rule), model, optimum, own), Moments(mode_map(trace(dsgd)), model, optimum, central)
+    return Moments(mode_map(trial.rule), model, optimum, own), Moments(
+        mode_map(trace(dsgd, Surroundings(network, 1))), model, optimum, central
+    )
 
 
 def pieces(trial: Trial, skip: bool = True) -> Iterator[Piece]:
@@ -92,7 +99,7 @@ def pieces(trial: Trial, skip: bool = True) -> Iterator[Piece]:
     k, length, next_try = 0, float(SHORTEST_SKIP), 128
     for _ in range(MAX_SPANS):
         span = Skipping(k, k + int(length)) if skip and k >= next_try else Stepping(k, k + stride)
-        steps = trial.scale / (span.nodes[span.imposed] + trial.offset)
+        steps = trial.schedule.scale / (span.nodes[span.imposed] + trial.schedule.offset)
         with np.errstate(all="ignore"):
             own, central = (moments.cross(span, steps) for moments in both)
         if isinstance(span, Skipping):
@@ -116,3 +123,53 @@ def exact_curves(trial: Trial, steps: np.ndarray, skip: bool = True) -> Curves:
         if piece.span.last >= steps[-1] or not np.isfinite(piece.errors).all():
             break
     return Curves(trial.network.n, steps, errors[None])
+
+
+def measure_exact(trial: Trial, threshold: float, rest: Callable[[int], None] = lambda step: None) -> Measurement:
+    """Follow the exact errors until the ratio has settled below the threshold."""
+    require_exact(trial)
+    n, gap = trial.network.n, trial.network.gap
+    marks = recorded_steps(EXACT_HORIZON)
+    errors = np.empty((1, len(marks), 3))
+    value, next_look, settled = 0, 0.0, None
+    for piece in pieces(trial):
+        span = piece.span
+        inside = slice(marks.searchsorted(float(span.first)), marks.searchsorted(float(span.last), side="right"))
+        errors[0, inside] = span.at(marks[inside], piece.errors)
+        curves = Curves(n, marks[: inside.stop], errors[:, : inside.stop])
+        if curves.diverged or not np.isfinite(piece.errors).all():
+            return Measurement(Estimate("diverged"), curves)
+        if (above := span.last_positive(piece.errors @ [1, 1 / n, -threshold])) is not None:
+            value, settled = above + 1, None
+        if not settled and span.last >= max(EXACT_OVERSHOOT * value, next_look):
+            next_look = 1.1 * span.last
+            if past_the_start(curves, gap, trial.schedule.offset) and established(curves, threshold):
+                settled = curves
+        if span.last >= EXACT_HORIZON or settled:
+            break
+        rest(span.last)
+    if value > span.last:
+        return Measurement(Estimate("not_reached"), curves)
+    return Measurement(Estimate("ok" if value else "no_transient", value, value, value), settled or curves)
+
+
+class Exact(Engine):
+    def obstacle(self, trial: Trial) -> str | None:
+        try:
+            require_exact(trial)
+        except InputError as error:
+            return str(error)
+        return None
+
+    def cost(self, trial: Trial, goal: Goal) -> Cost:
+        numbers = matrix_entries(trial)
+        return Cost(3e-6 * numbers * 80, round(6000 * numbers / 1e6))
+
+    def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
+        return exact_curves(trial, steps)
+
+    def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
+        return measure_exact(trial, goal.threshold, workspace.progress)
+
+
+ENGINE = Exact()

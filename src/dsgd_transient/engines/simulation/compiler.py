@@ -37,8 +37,8 @@ KERNELS: dict[str, Kernel] = {}
 def specialise(trial: Trial, dense: bool) -> Kernel:
     instance, dim = trial.instance, len(trial.instance.optimum)
     source, kept = split(trial.rule)
-    tiles = -(-len(trial.rule.mixes) * dim // MAX_TILE)
-    tile = -(-len(trial.rule.mixes) * dim // tiles)
+    tiles = -(-len(trial.rule.exchanges) * dim // MAX_TILE)
+    tile = -(-len(trial.rule.exchanges) * dim // tiles)
     batch = 2 ** max(0, 6 - int(instance.normals).bit_length())
     constants = {
         "DIM": dim,

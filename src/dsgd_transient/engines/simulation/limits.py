@@ -11,7 +11,7 @@ MAX_STATE_BYTES = 8 * 2**30
 
 def state_bytes(trial: Trial, runs: int) -> int:
     """Roughly what the agents send and keep, over all the runs."""
-    numbers = len(trial.rule.mixes) + 2 * (len(trial.rule.state) - 1)
+    numbers = len(trial.rule.exchanges) + 2 * (len(trial.rule.state) - 1)
     return 8 * (runs + 2 * LANES) * trial.network.n * len(trial.instance.optimum) * numbers
 
 

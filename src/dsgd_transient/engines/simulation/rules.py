@@ -1,6 +1,7 @@
 """Cut a traced rule in two at its mixes: what an agent sends, and what it does with the mix it receives."""
 
-from dsgd_transient.algorithms.tracing import Rule, Symbol, ancestors
+from dsgd_transient.algorithms.rule import Rule
+from dsgd_transient.algorithms.symbols import Symbol, ancestors
 
 TEMPLATE = """
 def send(outbox, kept, x, memory, gradient, step):
@@ -17,7 +18,7 @@ def receive(x, memory, inbox, kept):
 
 def split(rule: Rule) -> tuple[str, int]:
     """Return the source of `send` and `receive`, and how many numbers a coordinate keeps between them."""
-    symbols, mixes = rule.symbols, rule.mixes
+    symbols, mixes = rule.symbols, rule.exchanges
     late = dict.fromkeys(s for s in symbols if any(source.function == "mix" for source in ancestors([s])))
     needed = [*rule.outputs, *(value for symbol in late if symbol.function != "mix" for value in symbol.arguments)]
     kept = list(dict.fromkeys(value for value in needed if isinstance(value, Symbol) and value not in late))

@@ -62,8 +62,8 @@ class Runs:
         heap = WORKING_VECTORS, self.kernel.longest * LANES
         self.scratch = [(self.messages(), aligned(*heap)) for _ in range(self.threads)]
         self.arguments = (
-            float(trial.scale),
-            float(trial.offset),
+            float(trial.schedule.scale),
+            float(trial.schedule.offset),
             weights,
             np.array(trial.start, float, order="C"),
             instance.optimum,

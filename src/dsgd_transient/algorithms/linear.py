@@ -1,0 +1,150 @@
+"""What a linear rule does to one eigenvector of a doubly stochastic W, read off with mixing replaced by "times λ"."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dsgd_transient.algorithms.rule import Rule
+from dsgd_transient.algorithms.symbols import DRAWS, REDUCTIONS, TOP, Symbol, Value
+
+
+class Term(NamedTuple):
+    """An input of the rule (or none), times α^`power`, times δ^`degree`."""
+
+    source: int | None
+    power: float = 0
+    degree: int = 0
+
+
+Terms = dict[Term, float]
+CONSTANT = Term(None)
+
+
+class NotLinearError(Exception):
+    """Says what the rule does, as in "multiplies two values"."""
+
+
+@dataclass(frozen=True)
+class LinearForm:
+    """The change in a mode's state over one step, as a polynomial in the step α and the decay δ = 1 − λ.
+
+    The identity is subtracted from the coefficients, before any α or δ of 10⁻²⁰ could be rounded away against it.
+    Memory that never changes, as push-sum's weight on such a W, is left out.
+    """
+
+    powers: np.ndarray
+    coefficients: np.ndarray
+    """By power of α, degree of δ, output, and input. Component 0 is x, and the last input is the gradient."""
+    start: np.ndarray
+    """The state at step 0, per unit of x."""
+    constant_start: np.ndarray
+    """What every agent's state holds at step 0 besides that."""
+
+    @property
+    def size(self) -> int:
+        return self.coefficients.shape[2]
+
+    def at(self, steps: np.ndarray, decays: np.ndarray) -> np.ndarray:
+        """The matrices, by step size and mode."""
+        degrees = decays[:, None] ** np.arange(self.coefficients.shape[1])
+        by_mode = np.einsum("md,pdoi->pmoi", degrees, self.coefficients)
+        return np.tensordot(steps[:, None] ** self.powers, by_mode, 1)
+
+
+def linear_form(rule: Rule) -> LinearForm:
+    """Raise `NotLinearError` unless the rule is linear, with coefficients that are sums of powers of the step."""
+    weights = {index for index, start in enumerate(rule.starts) if start not in ("x", 0)}
+    outputs = output_terms(rule, weights)
+    if any(outputs[index] != {CONSTANT: rule.starts[index]} for index in weights):
+        weights = set()
+        outputs = output_terms(rule, weights)
+    moving = [index for index in range(len(rule.state)) if index not in weights]
+    changes = [apply("subtract", outputs[index], {Term(index): 1.0}) for index in moving]
+    terms = [term for change in changes for term in change]
+    if any(term.source is None for term in terms):
+        raise NotLinearError("adds a constant")
+
+    powers, inputs = sorted({0, *(term.power for term in terms)}), [*moving, len(rule.state)]
+    coefficients = np.zeros((len(powers), 1 + max(1, *(term.degree for term in terms)), len(moving), len(inputs)))
+    for output, change in enumerate(changes):
+        for term, coefficient in change.items():
+            coefficients[powers.index(term.power), term.degree, output, inputs.index(term.source)] = coefficient  # type: ignore[arg-type]
+    starts = [rule.starts[index] for index in moving]
+    follows_x = np.array([float(start == "x") for start in starts])
+    constants = np.array([0.0 if start == "x" else start for start in starts])
+    return LinearForm(np.array(powers, float), coefficients, follows_x, constants)
+
+
+def linear_form_if_any(rule: Rule) -> LinearForm | None:
+    try:
+        return linear_form(rule)
+    except NotLinearError:
+        return None
+
+
+def output_terms(rule: Rule, constant: set[int]) -> list[Terms]:
+    """Expand each output, supposing that the state's parts in `constant` keep their starting values."""
+    known: dict[Symbol, Terms] = {
+        symbol: {Term(index): 1.0} for index, symbol in enumerate([*rule.state, rule.gradient])
+    }
+    known |= {rule.state[index]: {CONSTANT: float(rule.starts[index])} for index in constant}
+    known[rule.step] = {Term(None, power=1): 1.0}
+
+    def terms(value: Value) -> Terms:
+        return known[value] if isinstance(value, Symbol) else collect([(CONSTANT, value)])
+
+    for symbol in rule.symbols:
+        if symbol is rule.count:
+            raise NotLinearError("depends on the step's number")
+        if symbol.function in DRAWS:
+            raise NotLinearError("draws random numbers")
+        if symbol.function in (*REDUCTIONS, TOP):
+            raise NotLinearError("combines the coordinates")
+        if symbol not in known:
+            known[symbol] = apply(symbol.function, *map(terms, symbol.arguments))
+    return list(map(terms, rule.outputs))
+
+
+def apply(function: str, a: Terms, *others: Terms) -> Terms:
+    match function, others:
+        case "positive", _:
+            return a
+        case "negative", _:
+            return {term: -value for term, value in a.items()}
+        case "add", [b]:
+            return collect([*a.items(), *b.items()])
+        case "subtract", [b]:
+            return apply("add", a, apply("negative", b))
+        case "multiply", [b]:
+            return collect([(product(left, right), a[left] * b[right]) for left in a for right in b])
+        case "square", _:
+            return apply("multiply", a, a)
+        case "divide", [b]:
+            return apply("multiply", a, apply("power", b, {CONSTANT: -1.0}))
+        case "power", [b] if len(a) == 1 and next(iter(a)).source is None and list(b) == [CONSTANT]:
+            [(term, value)], exponent = a.items(), b[CONSTANT]
+            return {Term(None, term.power * exponent): value**exponent}
+        case "sqrt", _:
+            return apply("power", a, {CONSTANT: 0.5})
+        case "mix" | "push", _:
+            mixed = {term: value for term, value in a.items() if term.source is not None}
+            lost = [(term._replace(degree=term.degree + 1), -value) for term, value in mixed.items()]
+            return collect([*a.items(), *lost])
+    raise NotLinearError(f"applies {function} to a value")
+
+
+def product(left: Term, right: Term) -> Term:
+    if left.source is not None and right.source is not None:
+        raise NotLinearError("multiplies two values")
+    source = right.source if left.source is None else left.source
+    return Term(source, left.power + right.power, left.degree + right.degree)
+
+
+def collect(items: list[tuple[Term, float]]) -> Terms:
+    """Add like terms, dropping those that cancel to within rounding, as in 0.9 + (1 − 0.9) − 1."""
+    groups = defaultdict(list)
+    for term, value in items:
+        groups[term].append(value)
+    return {term: sum(values) for term, values in groups.items() if abs(sum(values)) > 1e-14 * max(map(abs, values))}

@@ -1,0 +1,51 @@
+"""What is asked of a measurement, and what it answers."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import Field
+
+from dsgd_transient.model.curves import Curves
+from dsgd_transient.settings import Settings, Whole
+
+MAX_RUNS = 20_000
+MAX_STEPS = 10**15
+
+Status = Literal["ok", "no_transient", "never", "not_reached", "diverged", "out_of_range"]
+
+
+class Goal(Settings):
+    """How far and how finely a trial is measured. None of it changes any run's curve."""
+
+    threshold: float = Field(2.0, gt=1)
+    runs: Whole = Field(200, ge=2, le=MAX_RUNS)
+    precision: float | None = Field(None, gt=0, lt=1)
+    """Add runs until the interval is within this share of the value."""
+    max_steps: Whole = Field(10_000_000, ge=1, le=MAX_STEPS)
+    horizon: Whole | None = Field(None, ge=1, le=MAX_STEPS)
+    """Go on to this step, even if K_T is known sooner."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """K_T and its 95% interval. All three are NaN unless the status is `ok` or `no_transient`."""
+
+    status: Status
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    note: str = ""
+
+    @classmethod
+    def certain(cls, value: float, note: str = "") -> "Estimate":
+        return cls("ok" if value else "no_transient", value, value, value, note)
+
+    def noting(self, *sentences: str) -> "Estimate":
+        return replace(self, note=" ".join(filter(None, [self.note, *sentences])))
+
+
+@dataclass(frozen=True)
+class Measurement:
+    estimate: Estimate
+    curves: Curves
