@@ -13,17 +13,16 @@ class Row(NamedTuple):
     ours: str
     against: str = ""
     ratio: float | None = None
-    target: str = ""
     megabytes: float | None = None
 
     def __str__(self) -> str:
         ratio = "" if self.ratio is None else f"{self.ratio:,.1f}×" if self.ratio < 100 else f"{self.ratio:,.0f}×"
         memory = "" if self.megabytes is None else f"{self.megabytes:,.0f}"
-        return f"| {self.work} | {self.ours} | {self.against} | {ratio} | {self.target} | {memory} |"
+        return f"| {self.work} | {self.ours} | {self.against} | {ratio} | {memory} |"
 
 
-def seconds(work: Callable[[], Any], repeats: int = 1, clock: Callable[[], float] = time.perf_counter) -> float:
-    """The best of some repeats, since other load only ever adds time."""
+def seconds(work: Callable[[], Any], repeats: int = 1, clock: Callable[[], float] = time.process_time) -> float:
+    """The best of some repeats, since other load only ever adds time. Pass `time.perf_counter` for wall time."""
     times = []
     for _ in range(repeats):
         began = clock()
