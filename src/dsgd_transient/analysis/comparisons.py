@@ -1,42 +1,60 @@
-"""Transient times set beside one another."""
+"""Transient times set beside the closed form, a varied setting, or those of other networks."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from dsgd_transient.analysis.fits import CASE, TIMES, log_error, measured
+from dsgd_transient.analysis.agreement import APPROXIMATION
+from dsgd_transient.analysis.fits import CASE, TIMES, is_approximate, is_exact, is_sampled, measured
 
-FALSE_ALARM = 0.001
-"""The chance that sampling alone puts any case of a table in disagreement."""
-
-
-def agreement(cases: pd.DataFrame) -> pd.DataFrame:
-    """Each simulated K_T against the exact one. `z` is their distance in standard errors."""
-    exact = cases[cases.engine == "exact"].rename(columns={"transient_time": "exact"})[[*CASE, "exact"]].dropna()
-    both = cases[cases.engine == "simulation"].dropna(subset="transient_time").merge(exact, on=CASE)
-    # Counting steps from 1 gives K_T = 0 a logarithm, and no estimate is sharper than half a step.
-    shifted = both[TIMES] + 1
-    z = np.log(shifted.transient_time / (both.exact + 1)) / np.maximum(log_error(shifted), 0.5 / shifted.transient_time)
-    limit = -ndtri(FALSE_ALARM / (2 * max(len(both), 1)))
-    return both[[*CASE, *TIMES, "exact"]].assign(z=z, agrees=z.abs() <= limit)
+CONTEST = ["experiment", "algorithm", "n", "targets"]
+"""The networks that share these are ranked together."""
+WORST_CASE, OWN_DATA = "worst case", "own data"
+ROUNDING = 1e-9
 
 
 def prediction(cases: pd.DataFrame) -> pd.DataFrame:
-    """Each measured K_T against the closed form."""
-    known = measured(cases)[lambda table: table.predicted > 1e-9]
-    columns = [*CASE, "engine", *TIMES, "predicted"]
-    return known[columns].assign(ratio=known.transient_time / known.predicted)
+    """Each measured K_T against the closed form, and the form's three parts."""
+    known = measured(cases)[lambda table: table.predicted > ROUNDING]
+    columns = [*CASE, "engine", *TIMES, "predicted", "ratio", "from_heterogeneity", "from_hessians", "from_noise"]
+    return known.assign(ratio=known.transient_time / known.predicted)[[*columns, "metric"]]
 
 
 def sensitivity(cases: pd.DataFrame) -> pd.DataFrame:
     """K_T against each setting that was varied over numbers. For `curvatures` the level is L/μ."""
-    columns = ["study", "varied", "level", *CASE[1:], "engine", *TIMES, "predicted"]
-    return cases.dropna(subset="level")[columns]
+    columns = ["study", "varied", "level", *CASE[1:], "engine", *TIMES, "predicted", "status", "setting", "metric"]
+    return cases.dropna(subset="level").rename(columns={"entry": "study"})[columns]
+
+
+def most_trusted(cases: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Of the rows that share `keys`, one with a value: exact, or else simulated, or else approximate."""
+    doubt = 4 * cases.transient_time.isna() - 2 * is_exact(cases.engine) - is_sampled(cases.engine)
+    return cases[cases.index.isin(cases.loc[doubt.sort_values(kind="stable").index].drop_duplicates(keys).index)]
 
 
 def topologies(cases: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
-    """Networks of one size, quickest first. A network measured by both engines keeps its exact value."""
-    ranked = cases[cases.ranked].sort_values("engine", kind="stable")
-    table = pd.concat([ranked.assign(role="measured"), peers.assign(role="peer")]).drop_duplicates(CASE)
-    columns = [*CASE, "role", "engine", "gap", "messages", *TIMES]
-    return table.sort_values([*CASE[:2], "n", "transient_time", "topology"])[columns].astype({"n": int})
+    """Networks of one size, quickest first. Those that cannot be told apart share a `rank`."""
+    rivals = cases[cases.ranked].assign(targets=lambda table: np.where(table.placement == "slowest", WORST_CASE, ""))
+    if len(peers):
+        # A network that has peers stands among them already, once in each comparison.
+        rivals = pd.concat([rivals[~among(rivals, peers)], peers], ignore_index=True)
+    table = most_trusted(rivals, [*CASE, "targets"])
+    table = table.assign(role=np.where(among(table, cases), "measured", "peer"), rank=np.nan)
+    for _, contest in table.dropna(subset="transient_time").groupby(CONTEST):
+        table.loc[contest.index, "rank"] = ranks(contest)
+    columns = [*CASE, "role", "engine", "gap", "messages", *TIMES, "targets", "rank", "status", "metric", "bits"]
+    table = table.sort_values([*CONTEST, "rank", "transient_time", "topology"]).astype({"n": int, "rank": "Int64"})
+    return table[[*columns, "topology_label", "family"]]
+
+
+def among(cases: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    return pd.MultiIndex.from_frame(cases[CASE]).isin(pd.MultiIndex.from_frame(others[CASE]))
+
+
+def ranks(contest: pd.DataFrame) -> pd.Series:
+    """One more than the number of networks in quicker groups. Ranges that overlap join their networks in one group."""
+    times, sampled = contest.transient_time, is_sampled(contest.engine)
+    margin = np.where(is_approximate(contest.engine), APPROXIMATION, ROUNDING)
+    low = contest.ci_low.where(sampled, times * (1 - margin)).sort_values(kind="stable")
+    high = contest.ci_high.fillna(np.inf).where(sampled, times * (1 + margin))[low.index]
+    opens_group = low > high.cummax().shift(fill_value=-np.inf)
+    return opens_group.cumsum().rank(method="min")

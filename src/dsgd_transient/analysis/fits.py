@@ -8,11 +8,13 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
+from dsgd_transient.engines.catalogue import ENGINES
 
 SERIES = ["experiment", "algorithm", "engine"]
 CASE = ["experiment", "algorithm", "topology", "n"]
 TIMES = ["transient_time", "ci_low", "ci_high"]
-PUBLISHED_GAP_EXPONENTS = {name: each.published.gap for name, each in ALGORITHMS.items() if each.published}
+READING = ["metric", "brackets"]
+"""The last columns of every table of fits."""
 Z95 = 1.959964
 
 
@@ -29,15 +31,30 @@ def measured(cases: pd.DataFrame) -> pd.DataFrame:
     return cases[cases.status == "ok"]
 
 
+def is_sampled(engines: pd.Series) -> pd.Series:
+    return engines.isin([name for name, kind in ENGINES.items() if kind.sampled])
+
+
+def is_exact(engines: pd.Series) -> pd.Series:
+    return engines.isin([name for name, kind in ENGINES.items() if kind.exact])
+
+
+def is_approximate(engines: pd.Series) -> pd.Series:
+    """True of the closed form too, which is no engine."""
+    return ~(is_sampled(engines) | is_exact(engines))
+
+
 def log_error(cases: pd.DataFrame) -> pd.Series:
-    """The standard error of ln K_T that each case's interval implies."""
-    return np.log(cases.ci_high.fillna(cases.transient_time * 10) / cases.ci_low.clip(lower=0.5)) / (2 * Z95)
+    """The standard error of ln K_T that each case's interval implies. Only sampling has one."""
+    width = np.log(cases.ci_high.fillna(cases.transient_time * 10) / cases.ci_low.clip(lower=0.5))
+    return (width / (2 * Z95)).where(is_sampled(cases.engine), 0.0)
 
 
 def regress(response: Any, errors: Any, *predictors: Any) -> np.ndarray | None:
-    """Least squares with an intercept. Each row is a coefficient and its 95% interval; None if they are not determined.
+    """Least squares with an intercept. Each row is a coefficient and its brackets; None if they are not determined.
 
-    The interval is the wider of two: Student's, from the scatter about the fit, and that from the points' own errors.
+    The brackets are the wider of two 95% intervals: Student's, from the scatter about the fit, and that from the
+    points' own errors. For points without errors they only say how far the points are from a power law.
     """
     design = np.column_stack([np.ones(len(response)), *predictors])
     if len(design) < design.shape[1] or np.linalg.matrix_rank(design, tol=1e-6) < design.shape[1]:
@@ -57,6 +74,23 @@ def groups(cases: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Any, pd.DataF
     return iter(measured(cases).groupby(keys, sort=False))
 
 
+def reading(series: pd.DataFrame) -> list[str]:
+    """What a fit is of, and what its brackets mean."""
+    return [series.metric.iloc[0], "95% interval" if is_sampled(series.engine).all() else "scatter"]
+
+
+def ratios(cases: pd.DataFrame) -> pd.DataFrame:
+    """For each topology, the range of K_T·gap²/n, which Θ(n/gap²) says is bounded, and its value at the largest n."""
+    rows = []
+    for key, group in groups(cases.sort_values("n", kind="stable"), [*SERIES, "topology"]):
+        ratio = group.transient_time / law(group)
+        sizes = group.n.iloc[0], group.n.iloc[-1]
+        rows.append([*key, *sizes, ratio.min(), ratio.max(), ratio.iloc[-1], group.metric.iloc[0]])
+    columns = ["least_n", "greatest_n", "least_ratio", "greatest_ratio", "last_ratio", "metric"]
+    table = pd.DataFrame(rows, columns=[*SERIES, "topology", *columns])
+    return cases[[*SERIES, "topology"]].drop_duplicates().merge(table)
+
+
 def fits(cases: pd.DataFrame) -> pd.DataFrame:
     """For each topology, the slope of ln K_T against ln n/gap², and the constant at slope 1."""
     rows = []
@@ -65,38 +99,68 @@ def fits(cases: pd.DataFrame) -> pd.DataFrame:
         line, level = regress(times, errors, scale), regress(times - scale, errors)
         if line is not None and level is not None:
             constant, *interval = np.exp(level[0])
-            rows.append([*key, *line[1], constant, len(group), *interval])
-    columns = [*SERIES, "topology", *with_interval("slope"), "constant", "points", "constant_low", "constant_high"]
-    return pd.DataFrame(rows, columns=columns)
+            rows.append([*key, *line[1], constant, len(group), *interval, *reading(group)])
+    columns = [*with_interval("slope"), "constant", "points", "constant_low", "constant_high"]
+    return pd.DataFrame(rows, columns=[*SERIES, "topology", *columns, *READING])
 
 
 def joint_fits(cases: pd.DataFrame) -> pd.DataFrame:
-    """K_T = constant·n^a/gap^b across topologies, on all sizes and on the larger half of each topology's sizes.
+    """K_T = constant·n^a/gap^b across topologies.
 
     O(·) lets the constant depend on the family. With one constant for all, any such difference leaks into a and b;
     with one for each, they rest only on how the gap shrinks at a different rate in each family.
     """
+    simulated = pd.MultiIndex.from_frame(measured(cases[is_sampled(cases.engine)])[CASE])
     rows = []
     for key, group in groups(cases, SERIES):
-        larger = group[group.n >= group.groupby("topology").n.transform("median")]
-        for sizes, part in [("all", group), ("large", larger)][: 1 + (len(larger) < len(group))]:
-            levels = pd.get_dummies(part.topology, drop_first=True, dtype=float).to_numpy().T
-            for constants, extra in (("one", []), ("per topology", levels)):
-                if len(levels) and len(part) > 3 + len(extra):
-                    predictors = np.log(part.n), -np.log(part.gap), *extra
-                    if (plane := regress(np.log(part.transient_time), log_error(part), *predictors)) is not None:
-                        decades = np.ptp(np.log10(law(part)))
-                        rows.append([*key, sizes, constants, *plane[1], *plane[2], decades, len(part)])
+        for sizes, part in ranges_of_sizes(group, simulated):
+            families = pd.get_dummies(part.topology, drop_first=True, dtype=float).to_numpy().T
+            for constants, levels in (("one", []), ("per topology", families)):
+                if not len(families) or len(part) <= 3 + len(levels):
+                    continue
+                plane = regress(np.log(part.transient_time), log_error(part), np.log(part.n), -np.log(part.gap), *levels)
+                if plane is not None:
+                    decades = np.ptp(np.log10(law(part)))
+                    rows.append([*key, sizes, constants, *plane[1], *plane[2], decades, len(part), *reading(part)])
     exponents = [*with_interval("n_exponent"), *with_interval("gap_exponent")]
-    return pd.DataFrame(rows, columns=[*SERIES, "sizes", "constants", *exponents, "decades", "points"])
+    return pd.DataFrame(rows, columns=[*SERIES, "sizes", "constants", *exponents, "decades", "points", *READING])
+
+
+def ranges_of_sizes(series: pd.DataFrame, simulated: pd.MultiIndex) -> Iterator[tuple[str, pd.DataFrame]]:
+    """All sizes; the larger half of each topology's; and, for computed values, those that were simulated too."""
+    yield "all", series
+    larger = series[series.n >= series.groupby("topology").n.transform("median")]
+    if len(larger) < len(series):
+        yield "large", larger
+    shared = series[pd.MultiIndex.from_frame(series[CASE]).isin(simulated) & ~is_sampled(series.engine)]
+    if len(shared):
+        yield "simulated", shared
+
+
+def headline(joint: pd.DataFrame) -> pd.DataFrame:
+    """The simulation's plain fit, and the computed one on the same sizes; then computed fits on the largest sizes."""
+    sampled, plain = is_sampled(joint.engine), joint.constants == "one"
+    own = joint.sizes.where(joint.sizes != "simulated")
+    largest = joint.sizes == own.groupby([joint[column] for column in SERIES]).transform("last")
+    small = plain & (joint.sizes == np.where(sampled, "all", "simulated"))
+    chosen = pd.concat([joint[small], joint[largest & ~sampled]])
+    return joint[SERIES[:2]].drop_duplicates().merge(chosen)
 
 
 def orders(cases: pd.DataFrame) -> pd.DataFrame:
-    """The power of n in K_T on each topology, beside the power in the published upper bound over the same sizes."""
+    """The power of n in K_T on each topology, beside the power in a built-in algorithm's published order."""
     rows = []
     for key, group in groups(cases, [*SERIES, "topology"]):
-        size = np.log(group.n)
-        if (line := regress(np.log(group.transient_time), log_error(group), size)) is not None:
-            published = 1 + PUBLISHED_GAP_EXPONENTS.get(key[1], np.nan) * np.polyfit(size, -np.log(group.gap), 1)[0]
-            rows.append([*key, *line[1], published, len(group)])
-    return pd.DataFrame(rows, columns=[*SERIES, "topology", *with_interval("order"), "published", "points"])
+        line = regress(np.log(group.transient_time), log_error(group), np.log(group.n))
+        if line is not None:
+            rows.append([*key, *line[1], published_power(group), len(group), *reading(group)])
+    return pd.DataFrame(rows, columns=[*SERIES, "topology", *with_interval("order"), "published", "points", *READING])
+
+
+def published_power(series: pd.DataFrame) -> float:
+    """Over the same sizes. A user's algorithm has none, whatever its name."""
+    first = series.iloc[0]
+    order = ALGORITHMS[first.algorithm_name].published if first.builtin else None
+    if order is None:
+        return np.nan
+    return order.agents + order.gap * np.polyfit(np.log(series.n), -np.log(series.gap), 1)[0]

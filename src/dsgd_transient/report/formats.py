@@ -1,25 +1,25 @@
 """A table as CSV for programs, and as Markdown and LaTeX for people."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dsgd_transient.atomic import atomic, write_text
+from dsgd_transient.analysis.fits import is_approximate
 
-STEP_COUNTS = ("transient_time", "ci_low", "ci_high", "exact")
-LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "−": "$-$",
-    "∞": r"$\infty$",
-}
+SUFFIXES = (".csv", ".md", ".tex")
+STEP_COUNTS = ("transient_time", "ci_low", "ci_high", "exact", "against_time")
+THREE_PLACES = ("slope", "n_exponent", "gap_exponent", "order", "published", "ratio", "tightness")
+PLACES = {"decades": 1, "z": 1, "claimed_order": 2, "measured_order": 2}
+ENGINE_OF = {"transient_time": "engine", "against_time": "against"}
+"""The column that says where a value comes from."""
+FORMULA = re.compile(r"(?=[=+\-@\t\r])(?![+-]?[\d.]+(e[+-]?\d+)?$)")
+"""The start of a cell that a spreadsheet would run, unless it is a plain number."""
+
+
+def table_files(name: str, table: pd.DataFrame) -> dict[str, bytes]:
+    forms = (csv, markdown, latex)
+    return {name + suffix: form(table).encode() for suffix, form in zip(SUFFIXES, forms, strict=True)}
 
 
 def number(value: Any, column: str = "") -> str:
@@ -31,19 +31,21 @@ def number(value: Any, column: str = "") -> str:
         return str(value)
     if column in (*STEP_COUNTS, "predicted") and 100 <= value < 1e9:
         return f"{value:,.0f}"
-    if column.startswith(("slope", "n_exponent", "gap_exponent", "order", "published", "ratio", "tightness")):
-        return f"{value:.3f}"
-    return f"{value:.1f}" if column in ("decades", "z") else f"{value:.4g}"
+    places = 3 if column.startswith(THREE_PLACES) else PLACES.get(column)
+    return f"{value:.4g}" if places is None else f"{value:z.{places}f}"
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """Every cell as text, with each interval beside its value."""
+    """Every cell as text, with brackets beside their value, and ≈ before an approximate one."""
     text = pd.DataFrame({name: [number(value, name) for value in table[name].tolist()] for name in table}, dtype=str)
     for low in [name for name in table if name.endswith("_low")]:
         name, high = low.removesuffix("_low").replace("ci", "transient_time"), low.replace("_low", "_high")
         shown = (text[low] != "") & (text[low] != text[high])
         text[name] += (" [" + text[low] + ", " + text[high].replace("", "∞") + "]").where(shown, "")
         text = text.drop(columns=[low, high])
+    for name, engine in ENGINE_OF.items():
+        if name in text and engine in text:
+            text[name] = text[name].mask(is_approximate(text[engine]) & (text[name] != ""), "≈ " + text[name])
     return text.rename(columns=lambda name: name.replace("_", " "))
 
 
@@ -60,26 +62,25 @@ def markdown(table: pd.DataFrame) -> str:
 
 def latex(table: pd.DataFrame) -> str:
     """A tabular for the booktabs package."""
-    text, escapes = readable(table), str.maketrans(LATEX)
-    head, *body = (
-        " & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in [text.columns, *text.to_numpy()]
-    )
+    text = readable(table)
+    escaped = {cell: latex_text(cell) for cell in {*text.columns, *text.to_numpy().flat}}
+    head, *body = (" & ".join(escaped[cell] for cell in row) + r" \\" for row in [text.columns, *text.to_numpy()])
     lines = [rf"\begin{{tabular}}{{{'l' * text.shape[1]}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
+def latex_text(text: str) -> str:
+    """Letters that LaTeX has no command for, such as Chinese ones, stay as they are."""
+    from pylatexenc.latexencode import unicode_to_latex
+
+    escaped = unicode_to_latex(" ".join(text.split()), unknown_char_warning=False).replace("|", r"\textbar{}")
+    # At the start of a row, either would be read as an option of the line break before it.
+    return re.sub(r"^[\[*]", r"{\g<0>}", escaped)
+
+
 def csv(table: pd.DataFrame) -> str:
-    """Ten digits, but whole step counts as far as they are known."""
+    """Ten digits, but whole step counts as far as they are known. An apostrophe keeps a name from being a formula."""
     counts = {name: table[name].map("{:.13g}".format, na_action="ignore") for name in STEP_COUNTS if name in table}
-    return table.assign(**counts).to_csv(index=False, float_format="%.10g", lineterminator="\n")
-
-
-def save_table(table: pd.DataFrame, stem: Path) -> None:
-    for suffix, form in ((".csv", csv), (".md", markdown), (".tex", latex)):
-        write_text(stem.with_suffix(suffix), form(table))
-
-
-def save_frame(table: pd.DataFrame, path: Path) -> None:
-    """For later jobs, with the types that CSV would lose."""
-    with atomic(path) as file:
-        table.to_parquet(file)
+    guarded = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell)
+    names = {name: guarded[name] for name in table.select_dtypes(["str", "object"])}
+    return table.assign(**names | counts).to_csv(index=False, float_format="%.10g", lineterminator="\n")
