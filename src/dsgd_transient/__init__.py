@@ -9,48 +9,56 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dsgd_transient.api import TransientTime, predict, simulate, transient_time
-    from dsgd_transient.errors import InputError
-    from dsgd_transient.model.schedules import Step
-    from dsgd_transient.networks.network import Network
-    from dsgd_transient.networks.sources import network
-    from dsgd_transient.problems.instance import Instance
-    from dsgd_transient.problems.logistic import Logistic
-    from dsgd_transient.problems.quadratic import Quadratic
-    from dsgd_transient.problems.ridge import Ridge
+    from dsgd_transient import plots as plots
+    from dsgd_transient.algorithms.compressors import Quantize as Quantize
+    from dsgd_transient.algorithms.compressors import RandomK as RandomK
+    from dsgd_transient.algorithms.compressors import TopK as TopK
+    from dsgd_transient.algorithms.record import algorithm as algorithm
+    from dsgd_transient.api import TransientTime as TransientTime
+    from dsgd_transient.api import predict as predict
+    from dsgd_transient.api import simulate as simulate
+    from dsgd_transient.api import transient_time as transient_time
+    from dsgd_transient.errors import InputError as InputError
+    from dsgd_transient.model.schedules import Step as Step
+    from dsgd_transient.networks.network import Network as Network
+    from dsgd_transient.networks.sources import network as network
+    from dsgd_transient.pipeline.sweep import sweep as sweep
+    from dsgd_transient.problems.instance import Instance as Instance
+    from dsgd_transient.problems.least_squares import LeastSquares as LeastSquares
+    from dsgd_transient.problems.logistic import Logistic as Logistic
+    from dsgd_transient.problems.quadratic import Quadratic as Quadratic
+    from dsgd_transient.problems.ridge import Ridge as Ridge
+    from dsgd_transient.problems.softmax import Softmax as Softmax
+    from dsgd_transient.report.results import Results as Results
 
-__all__ = [
-    "InputError",
-    "Instance",
-    "Logistic",
-    "Network",
-    "Quadratic",
-    "Ridge",
-    "Step",
-    "TransientTime",
-    "network",
-    "predict",
-    "simulate",
-    "transient_time",
-]
-
-_HOMES = {
-    "InputError": "errors",
-    "Instance": "problems.instance",
-    "Logistic": "problems.logistic",
-    "Network": "networks.network",
-    "Quadratic": "problems.quadratic",
-    "Ridge": "problems.ridge",
-    "Step": "model.schedules",
-    "network": "networks.sources",
+_NAMES_BY_MODULE = {
+    "algorithms.compressors": ["Quantize", "RandomK", "TopK"],
+    "algorithms.record": ["algorithm"],
+    "api": ["TransientTime", "predict", "simulate", "transient_time"],
+    "errors": ["InputError"],
+    "model.schedules": ["Step"],
+    "networks.network": ["Network"],
+    "networks.sources": ["network"],
+    "pipeline.sweep": ["sweep"],
+    "problems.instance": ["Instance"],
+    "problems.least_squares": ["LeastSquares"],
+    "problems.logistic": ["Logistic"],
+    "problems.quadratic": ["Quadratic"],
+    "problems.ridge": ["Ridge"],
+    "problems.softmax": ["Softmax"],
+    "report.results": ["Results"],
 }
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted([*_HOMES, "plots"])
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use: each of the workflow's hundreds of jobs loads only what it needs."""
-    if name not in __all__:
+    """Import on first use: each of the workflow's jobs loads only what it needs."""
+    if name == "plots":
+        return import_module(f"{__name__}.plots")
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
