@@ -1,0 +1,142 @@
+"""Where the ratio of the two errors is heading, as far as the rule and the problem show it without a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dsgd_transient.algorithms.fitness import average_follows_sgd
+from dsgd_transient.algorithms.linear import LinearForm, linear_form_if_any
+from dsgd_transient.algorithms.properties import Drift, Power, disagreement, drift, stable_without_step
+from dsgd_transient.model.schedules import Decaying
+from dsgd_transient.model.trial import Trial
+
+SGD_DRIFT = Drift(gain=Power(1.0, 1.0), leak=None)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    never: str | None = None
+    """The cause, if the ratio is known to end above the threshold."""
+    settles: bool = False
+    """Whether it is known to end below."""
+    limit: float | None = None
+    gain: float | None = None
+    """The rule's effective step, in units of α_k, if it is a known multiple."""
+
+
+def outlook(trial: Trial, threshold: float) -> Outlook:
+    form = linear_form_if_any(trial.rule)
+    motion = average_motion(trial, form)
+    if motion is None:
+        return Outlook()
+    gain = motion.gain.factor if motion.gain.order == 1 else None
+    if not isinstance(trial.schedule, Decaying):
+        return Outlook(gain=gain)
+    if cause := wrong_destination(trial, motion) or lasting_disagreement(trial, form):
+        return Outlook(never=cause, gain=gain)
+    if gain is None or (motion.leak and motion.leak.order <= 1.5):
+        return Outlook(gain=gain)
+
+    limit = limiting_ratio(trial, trial.schedule, gain)
+    if limit is not None and limit > threshold:
+        outcome = "grows without bound" if np.isinf(limit) else f"tends to {limit:.3g}"
+        cause = f"The rule moves with {gain:.3g} times the step of SGD, so the ratio of their errors {outcome}."
+        return Outlook(never=f"{cause} Divide the step in the rule by {gain:.3g}.", limit=limit, gain=gain)
+    if form is None or not agents_agree(trial, form):
+        return Outlook(gain=gain)
+    return Outlook(settles=limit is not None and limit < threshold, limit=limit, gain=gain)
+
+
+def average_motion(trial: Trial, form: LinearForm | None) -> Drift | None:
+    if form is None:
+        return SGD_DRIFT if average_follows_sgd(trial.rule) else None
+    motion = drift(form)
+    if motion and {exchange.function for exchange in trial.rule.exchanges} == {"mix", "push"}:
+        # C leaves the gradients where π_C says, and R heeds the agents as π_R says.
+        gain = float(f"{motion.gain.factor * trial.network.mixing.overlap:.3g}")
+        return Drift(Power(gain, motion.gain.order), motion.leak)
+    return motion
+
+
+def wrong_destination(trial: Trial, motion: Drift) -> str | None:
+    """SGD's error is of the order α, so a rule's average must come within √α of the optimum."""
+    assert isinstance(trial.schedule, Decaying)
+    gain, leak = motion.gain, motion.leak
+    if gain.factor < 0:
+        return "The rule moves up the gradient, away from the optimum. Subtract the gradient."
+    if leak and leak.order - gain.order < 0.5 and trial.instance.optimum.any():
+        penalty = f"{leak.factor / gain.factor:.3g}" + (f"·α^{leak.order - gain.order:g}" * (leak.order != gain.order))
+        return f"The rule is biased: it adds {penalty} times x to the gradient, and so heads for another point."
+    if not leak and gain.order * trial.schedule.power > 1:
+        return f"The rule moves with α^{gain.order:g}, whose sum is finite, so it stops short of the optimum."
+    if not leak and gain.order < 1 and is_noisy(trial):
+        return f"The rule moves with α^{gain.order:g}, so its noise shrinks more slowly than that of SGD."
+    return None
+
+
+def lasting_disagreement(trial: Trial, form: LinearForm | None) -> str | None:
+    if form is None or trial.metric not in ("agents", "worst") or not trial.network.mixing.modal:
+        return None
+    orders = disagreement(form)
+    differ = orders.from_heterogeneity < 1 and (model := trial.oracle.model) is not None and model.heterogeneity > 1e-20
+    if differ or (orders.from_noise < 1 and is_noisy(trial)):
+        return "The agents' disagreement shrinks more slowly than the error of SGD, since the rule mixes too weakly."
+    return None
+
+
+def agents_agree(trial: Trial, form: LinearForm) -> bool:
+    """Whether V is known to vanish against R. Memory can be unstable on a changing network, so there it is not."""
+    orders, mixing = disagreement(form), trial.network.mixing
+    if min(orders.from_heterogeneity, orders.from_noise) <= 1:
+        return False
+    if mixing.modal:
+        return stable_without_step(form, trial.network.decays)
+    return form.size == 1 and stable_without_step(form, np.linspace(0, 2, 9))
+
+
+def limiting_ratio(trial: Trial, schedule: Decaying, gain: float) -> float | None:
+    """The limit of U/R. A step α = scale/k leaves scale²σ²/(2·scale·h − 1) on each curvature h, per n·k."""
+    if not is_noisy(trial):
+        return None
+    if schedule.power < 1:
+        return gain
+    if gain == 1:
+        return None if too_short(trial) else 1.0
+    model = trial.oracle.model
+    if model is None:
+        return None
+    weights = model.noise.mean(axis=0) * (model.curvatures if trial.metric == "objective" else 1)
+    thetas, weights = schedule.scale * model.curvatures[weights > 0], weights[weights > 0]
+    if gain < 1 and gain * thetas.min() <= 0.5:
+        return np.inf
+    if thetas.min() <= 0.5:
+        return None
+    return float(gain**2 * np.sum(weights / (2 * gain * thetas - 1)) / np.sum(weights / (2 * thetas - 1)))
+
+
+def is_noisy(trial: Trial) -> bool:
+    """Whether the gradients at x* are random. Where they are not, SGD's error falls faster than its step."""
+    if "noise" in trial.instance.facts:
+        return trial.instance.facts["noise"] > 0
+    return bool(trial.instance.rows) or (trial.oracle.model is not None and trial.oracle.model.noise.any())
+
+
+def least_curvature(trial: Trial) -> float | None:
+    """μ at the optimum, if the problem tells."""
+    if trial.oracle.model is not None:
+        return float(trial.oracle.model.curvatures.min())
+    return trial.instance.curvature_range[0] if trial.instance.curvature_range else None
+
+
+def too_short(trial: Trial) -> str:
+    """A sentence if scale·μ ≤ ½, where SGD itself is slow; or else nothing."""
+    schedule, bounds = trial.schedule, trial.instance.curvature_range
+    if not isinstance(schedule, Decaying) or schedule.power < 1 or (bounds and schedule.scale * bounds[0] > 0.5):
+        return ""
+    curvature = least_curvature(trial)
+    if curvature is None or curvature <= 0 or schedule.scale * curvature > 0.5:
+        return ""
+    return (
+        f"The step has scale·μ = {schedule.scale * curvature:.2g}, which is not above ½, so SGD's own error does not "
+        f"fall as 1/k, and the law does not apply. Use a scale of about {3 / curvature:.2g}."
+    )
