@@ -1,0 +1,1 @@
+"""One file a figure: its public functions, and `layout(view)`, the panels of its file."""

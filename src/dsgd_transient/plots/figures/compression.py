@@ -1,0 +1,37 @@
+"""What compression costs in steps, and saves in bits."""
+
+from matplotlib.axes import Axes
+
+from dsgd_transient.algorithms.rule import BITS_PER_NUMBER
+from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.entries import topic_of
+from dsgd_transient.plots.series import draw_times, note_missing, series_of
+from dsgd_transient.plots.varied import TRAITS, methods
+from dsgd_transient.plots.view import Layout, Panel, View, plot
+
+
+@plot()
+def compression(view: View, ax: Axes) -> None:
+    """K_T against the compression rate: the bits of a whole vector over the bits of a message."""
+    draw_against_rate(view, ax, in_bits=False)
+
+
+@plot()
+def compression_bits(view: View, ax: Axes) -> None:
+    """The bits that an agent has sent by step K_T, against the compression rate."""
+    draw_against_rate(view, ax, in_bits=True)
+
+
+def draw_against_rate(view: View, ax: Axes, in_bits: bool) -> None:
+    view = methods(view)
+    for series in series_of(view, ax, TRAITS, usual="algorithm"):
+        cases = series.cases
+        rate = BITS_PER_NUMBER * cases.dim * cases.messages / cases.bits
+        draw_times(ax, series, rate, unit=1 / cases.bits if in_bits else 1.0)
+    note_missing(view, ax)
+    label_axes(ax, view.words.axis("compression"), view.words.axis("transient_bits" if in_bits else "transient_time"))
+
+
+def layout(view: View, kind: str) -> Layout:
+    parts = view.showing(view.cases[view.cases.varied.map(topic_of) == kind]).each("entry", "topology", "n")
+    return Layout([Panel(each, part) for part in parts for each in (compression, compression_bits)], 2, height=2.5)

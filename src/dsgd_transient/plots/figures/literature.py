@@ -1,0 +1,56 @@
+"""Published orders beside measured ones."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.plots.axes import label_axes, wrapped
+from dsgd_transient.plots.legends import add_entry
+from dsgd_transient.plots.view import Layout, Panel, View, plot
+
+CLAIM = {"color": "black", "marker": "|", "markersize": 8, "markeredgewidth": 1.2, "linestyle": ""}
+SPACE = 0.7
+"""Between two claims, in rows."""
+
+
+@plot(names_metric=False)
+def literature(view: View, ax: Axes) -> None:
+    """A row for each published claim and topology: the claimed power of n, the measured one, and the verdict.
+
+    It needs `literature: true`.
+    """
+    ledger = view.table("literature")
+    place, middles, names = 0.0, [], []
+    for index, (method, rows) in enumerate(ledger.groupby("method", sort=False)):
+        if index % 2 == 0:
+            ax.axhspan(
+                place - (1 + SPACE) / 2, place + len(rows) - (1 - SPACE) / 2, color="0.95", linewidth=0, zorder=0
+            )
+        middles.append(place + (len(rows) - 1) / 2)
+        names.append(wrapped(view.words.name(str(method), str(method)), 16, font_size=1.8))
+        for _, row in rows.iterrows():
+            draw_row(view, ax, row, place)
+            place += 1
+        place += SPACE
+    add_entry(ax, "published order", explains=True, **CLAIM)
+    label_axes(ax, view.words.axis("order"), "", "linear", "linear")
+    ax.set_yticks(middles, names)
+    ax.tick_params(axis="y", length=0)
+    ax.set_ylim(place - (1 + SPACE) / 2, -(1 + SPACE) / 2)
+
+
+def draw_row(view: View, ax: Axes, row: pd.Series, place: float) -> None:
+    family, engine = FAMILIES[row.topology], ENGINES.get(row.get("engine", ""))
+    look = {"color": family.colour, "marker": family.marker, "markersize": 4.5, "linestyle": ""}
+    ax.plot([row.claimed_order, row.measured_order], [place, place], color=family.colour, linewidth=0.8)
+    ax.plot(row.claimed_order, place, **CLAIM)
+    ax.plot(row.measured_order, place, label=f"measured, {view.words.name(family.name, family.label)}", **look)
+    verdict = row.verdict if not engine or engine.exact else f"{row.verdict} ({engine.adjective})"
+    ax.text(1.02, place, verdict, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
+
+
+def layout(view: View, kind: str) -> Layout:
+    ledger = view.table("literature")
+    rows = len(ledger) + SPACE * ledger.method.nunique()
+    return Layout([Panel(literature, view)], height=0.6 + 0.135 * rows, beside=False)

@@ -1,0 +1,27 @@
+"""Measured transient times against the closed form."""
+
+from matplotlib.axes import Axes
+
+from dsgd_transient.analysis.fits import measured
+from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.series import THEORY, draw_times, series_of
+from dsgd_transient.plots.view import Layout, Panel, View, plot
+
+
+@plot()
+def prediction(view: View, ax: Axes) -> None:
+    """K_T over the closed form's value."""
+    known = predicted(view)
+    for series in series_of(known, ax, ("experiment", "algorithm", "topology", "metric")):
+        draw_times(ax, series, series.cases.predicted, unit=series.cases.predicted)
+    label_axes(ax, view.words.axis("predicted"), view.words.axis("prediction"), yscale="linear")
+    if len(known.cases):
+        ax.axhline(1, **THEORY)
+
+
+def predicted(view: View) -> View:
+    return view.showing(measured(view.cases[view.cases.predicted >= 1]))
+
+
+def layout(view: View, kind: str) -> Layout:
+    return Layout([Panel(prediction, part) for part in predicted(view).each("experiment")], height=1.9)

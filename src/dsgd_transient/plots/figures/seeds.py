@@ -1,0 +1,36 @@
+"""The spread of K_T over seeds."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from dsgd_transient.analysis.fits import measured
+from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.series import draw_times, note_missing, series_of
+from dsgd_transient.plots.varied import TRAITS
+from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+
+
+@plot()
+def seeds(view: View, ax: Axes) -> None:
+    """K_T under each value of a varied `seed`, with a box for each network and algorithm."""
+    import seaborn  # It takes a second to import, and no other figure needs it.
+
+    view = view.where(varied="seed")
+    view = view.showing(best(view.cases))
+    every_series = series_of(view, ax, TRAITS)
+    for place, series in enumerate(every_series):
+        times = measured(series.cases).transient_time.to_numpy()
+        if len(times):
+            box = {"width": 0.7, "fill": False, "whis": (0, 100), "showcaps": False, "linewidth": 0.7}
+            seaborn.boxplot(x=np.full(len(times), place), y=times, native_scale=True, color="0.6", ax=ax, **box)
+        # The seeds stand side by side in their order, so that none hides another.
+        shifts = (series.cases.level.rank() - (len(series.cases) + 1) / 2) / len(series.cases)
+        draw_times(ax, series, place + 0.6 * shifts, joined=False)
+    note_missing(view, ax)
+    label_axes(ax, view.words.own("seed") or "one point for each seed", view.words.axis("transient_time"), "linear")
+    ax.set(xticks=[], xlim=(-0.6, len(every_series) - 0.4))
+
+
+def layout(view: View, kind: str) -> Layout:
+    parts = view.where(varied="seed").each("entry")
+    return Layout([Panel(seeds, part) for part in parts], columns=2, height=2.5, own_legends=True)

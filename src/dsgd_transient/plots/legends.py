@@ -1,0 +1,111 @@
+"""Legends. They stand outside the axes, where they can cover no data."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.transforms import offset_copy
+
+from dsgd_transient.plots.axes import wrapped
+from dsgd_transient.plots.fonts import cover
+
+Entries = dict[str, Artist]
+LOOK: dict[str, Any] = {
+    "frameon": False,
+    "handlelength": 1.8,
+    "handletextpad": 0.5,
+    "columnspacing": 1.2,
+    "labelspacing": 0.35,
+    "borderaxespad": 0,
+    "borderpad": 0.2,
+}
+HANDLE_WIDTH = 2.3
+"""A handle and its padding, in multiples of the font's size."""
+
+
+def add_entry(ax: Axes, label: str, explains: bool = False, **look: Any) -> None:
+    """Add an entry with no data of its own. Those that explain a kind of mark go after those that name a series."""
+    ax.add_line(Line2D([], [], label=label, gid="explains" if explains else None, **look))
+
+
+def entries_of(*axes: Axes) -> Entries:
+    found = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    return dict(sorted(found.items(), key=lambda entry: entry[1].get_gid() == "explains"))
+
+
+def legend_beside(ax: Axes, entries: Entries, title: str) -> None:
+    if entries:
+        legend = ax.legend(entries.values(), entries.keys(), loc="upper left", bbox_to_anchor=(1.04, 1), **LOOK)
+        entitle(legend, title, 130)
+        fit_texts(legend, 170)
+
+
+def legend_under(ax: Axes, entries: Entries, points: float) -> float:
+    """A panel's own legend, under its x label. Returns its height in inches."""
+    if not entries:
+        return 0
+    drop = 3.9 * float(ax.xaxis.label.get_fontsize())
+    under = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-drop, units="points")
+    legend = ax.legend(
+        entries.values(), entries.keys(), loc="upper right", bbox_to_anchor=(1, 0), bbox_transform=under, **LOOK
+    )
+    fit_texts(legend, points)
+    return legend.get_window_extent().height / ax.figure.dpi
+
+
+def legend_below(figure: Figure, entries: Entries, title: str) -> float:
+    """The legend that the panels share, in as many columns as fit. Returns its height in inches."""
+    if not entries:
+        return 0
+    points = 72 * figure.get_figwidth() - 10
+    trial = figure.legend(entries.values(), entries.keys(), **LOOK)
+    fit_texts(trial, points)
+    size = float(trial.get_texts()[0].get_fontsize())
+    widths = [72 * text.get_window_extent().width / figure.dpi + (HANDLE_WIDTH + 1.3) * size for text in trial.texts]
+    trial.remove()
+    legend = figure.legend(
+        entries.values(), entries.keys(), loc="outside lower center", ncols=columns_for(widths, points), **LOOK
+    )
+    entitle(legend, title, points)
+    fit_texts(legend, points)
+    return legend.get_window_extent().height / figure.dpi
+
+
+def columns_for(widths: list[float], room: float) -> int:
+    """The columns that give the fewest rows. Matplotlib fills them one by one, the first ones with an extra entry.
+
+    >>> columns_for([30, 30, 80, 30], room=120)
+    2
+    """
+    for rows in range(1, len(widths)):
+        columns = -(-len(widths) // rows)
+        if sum(column.max() for column in np.array_split(widths, columns)) <= room:
+            return columns
+    return 1
+
+
+def entitle(legend: Legend, title: str, points: float) -> None:
+    legend.set_title(wrapped(title, points, float(legend.get_texts()[0].get_fontsize())))
+    legend.get_title().set(fontsize=legend.get_texts()[0].get_fontsize(), color="0.3")
+    cover(legend.get_title())
+
+
+def fit_texts(legend: Legend, points: float) -> None:
+    text: Text
+    for text in legend.get_texts():
+        size = float(text.get_fontsize())
+        room = points - HANDLE_WIDTH * size
+        cover(text)
+        if 72 * text.get_window_extent().width / legend.figure.dpi > room:
+            # A fitted power follows its name after a colon, and can take a line of its own.
+            name, colon, numbers = text.get_text().rpartition(": ")
+            text.set_text(
+                f"{wrapped(name, room, size)}:\n{numbers}"
+                if colon and "$" in numbers
+                else wrapped(text.get_text(), room, size)
+            )

@@ -1,0 +1,158 @@
+"""The part of a sweep's results that one panel draws, and the wrapper that makes a drawing a public function."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from dsgd_transient.analysis.fits import CASE
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.errors import InputError
+from dsgd_transient.model.metrics import METRICS
+from dsgd_transient.plots.axes import finish
+from dsgd_transient.plots.legends import entries_of, legend_beside
+from dsgd_transient.plots.style import FigureStyle
+from dsgd_transient.plots.words import Words
+from dsgd_transient.validation import validated
+
+if TYPE_CHECKING:
+    from dsgd_transient.report.results import Results
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    results: "Results"
+    words: Words
+    whole: pd.DataFrame
+    """The cases of all panels. Colours are dealt among these, so that they agree from one panel to the next."""
+    cases: pd.DataFrame
+
+    @classmethod
+    def of(cls, results: "Results", style: FigureStyle) -> "View":
+        words = Words(style)
+        cases = worded(results.cases, words)
+        return cls(results, words, cases, cases)
+
+    def showing(self, cases: pd.DataFrame) -> "View":
+        return replace(self, cases=cases)
+
+    def where(self, **wanted: Any) -> "View":
+        """Keep the cases that have the given value, or one of a list of values, in each column."""
+        cases = self.cases
+        for column, value in wanted.items():
+            if column not in self.results.cases:
+                raise InputError(f"the cases have no column {column}. Use one of {', '.join(self.results.cases)}")
+            kept = cases[column].isin(value if pd.api.types.is_list_like(value) else [value])
+            if not kept.any():
+                present = ", ".join(map(str, cases[column].unique()[:12]))
+                raise InputError(f"no case has {column}={value!r}. Use one of {present}")
+            cases = cases[kept]
+        return self.showing(cases)
+
+    def each(self, *columns: str) -> list["View"]:
+        return [self.showing(cases) for _, cases in self.cases.groupby(list(columns), sort=False)]
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self.results.tables:
+            raise InputError(f"these results have no table {name}, so there is nothing to draw. See docs/figures.md")
+        return self.results.tables[name]
+
+    @property
+    def metric(self) -> str:
+        """A line that names the metric, if the cases share one. If they do not, titles and labels name each."""
+        names = self.cases.metric.unique()
+        return f"Metric: {metric_words(names[0], self.words)}" if len(names) == 1 else ""
+
+
+def metric_words(name: str, words: Words) -> str:
+    return words.name(name, METRICS[name].words)
+
+
+def worded(cases: pd.DataFrame, words: Words) -> pd.DataFrame:
+    """Add what a reader is told of each case, and how far its engine is to be trusted."""
+    rows: list[Any] = list(cases.itertuples())
+    engines = [ENGINES.get(row.engine) for row in rows]
+    return cases.assign(
+        entry_words=[words.entry(row) for row in rows],
+        experiment_words=[words.variant(row) for row in rows],
+        algorithm_words=[words.name(row.algorithm, row.algorithm_label) for row in rows],
+        topology_words=[words.name(row.topology, row.topology_label) for row in rows],
+        metric_words=[metric_words(row.metric, words) for row in rows],
+        n_words=[f"{row.n:,}\N{NO-BREAK SPACE}agents" for row in rows],
+        sampled=[bool(engine and engine.sampled) for engine in engines],
+        exact=[bool(engine and engine.exact) for engine in engines],
+        # A peer that no engine could afford has the closed form's value.
+        adjective=[engine.adjective if engine else "approximate (closed form)" for engine in engines],
+    ).astype({"sampled": bool, "exact": bool})
+
+
+def best(cases: pd.DataFrame, keys: list[str] = CASE) -> pd.DataFrame:
+    """One row for each case: with a value if any engine found one, and then exact, or else simulated."""
+    ranked = cases.assign(found=cases.transient_time.notna())
+    ranked = ranked.sort_values(["found", "exact", "sampled"], ascending=False, kind="stable")
+    return ranked.drop_duplicates(keys).sort_index()
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure's drawing, as users call it."""
+
+    draw: Callable[[View, Axes], None]
+    names_metric: bool = True
+    """Whether the legend's title names the metric. It need not, where an axis says what is measured."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "__doc__", self.draw.__doc__)
+
+    def __call__(
+        self,
+        results: "Results",
+        ax: Axes | None = None,
+        *,
+        style: FigureStyle | Mapping[str, Any] | None = None,
+        legend: bool = True,
+        **where: Any,
+    ) -> Axes:
+        """Draw the cases that match `where` on `ax`, or on a new figure, with the legend to the right."""
+        if not hasattr(results, "cases") or not isinstance(ax, Axes | None):
+            raise InputError(f"call {self.draw.__name__}(results, ax) with what dt.sweep returned, and one Axes")
+        style = style if isinstance(style, FigureStyle) else validated(FigureStyle, style or {})
+        view = View.of(results, style).where(**where)
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.subplots(figsize=(style.width, 0.5 * style.width), layout="constrained")[1]
+        self.draw(view, ax)
+        if legend:
+            legend_beside(ax, entries_of(ax), view.metric if self.names_metric else "")
+        finish(ax)
+        return ax
+
+
+def plot(names_metric: bool = True) -> Callable[[Callable[[View, Axes], None]], Plot]:
+    return lambda draw: Plot(draw, names_metric)
+
+
+@dataclass(frozen=True)
+class Panel:
+    plot: Plot
+    view: View
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The panels of a figure's file, in reading order."""
+
+    panels: list[Panel]
+    columns: int = 3
+    """At most. A narrow figure has fewer."""
+    narrowest: float = 2.2
+    """The least width of a panel, in inches, at a font size of 8."""
+    height: float = 2.2
+    """Of one panel without its legend, in inches, at a font size of 8."""
+    own_legends: bool = False
+    """Whether labels carry a panel's own numbers. Only the entries that all panels have are then shared."""
+    beside: bool = True
+    """Whether a lone panel may have its legend to the right, where the figure is wide enough."""
