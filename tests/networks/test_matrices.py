@@ -3,8 +3,13 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array, csr_matrix
 
+import dsgd_transient as dt
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.matrices import mixing_matrix
+from dsgd_transient.networks.matrices import real_stack, stochastic
+
+
+def mixing_matrix(values):
+    return stochastic(real_stack(values)[0])[0]
 
 
 def ring(n, link, loop):
@@ -108,10 +113,16 @@ def test_a_solvers_noise_is_removed():
         ([[1]], "1 agent"),
         (coo_array((10**6, 10**6)), "limit"),
         ([["a", "b"], ["b", "a"]], "real numbers"),
-        ([[0.5, 0.5j], [0.5, 0.5]], "not real: row 1, column 2"),
-        ([[0.5, 0.5], [np.nan, 0.5]], "not finite: row 2, column 1 is nan"),
-        ([[1.1, -0.1], [-0.1, 1.1]], "negative entry: row 1, column 2 is -0.1"),
-        ([[0.74, 0.26], [0.25, 0.75]], "not symmetric: row 1, column 2 is 0.26, but row 2, column 1 is 0.25"),
+        ([[0.5, 0.5j], [0.5, 0.5]], "row 1, column 2 is not a finite real"),
+        ([[0.5, 0.5], [np.nan, 0.5]], "row 2, column 1 is not a finite"),
+        ([[1.1, -0.1], [-0.1, 1.1]], "ρ_w ≥ 1"),
+        ([[0.7, 0.2], [0.1, 0.7]], "row 1 sums to 0.9, and column 1 to 0.8"),
+        ([[1, 0], [0.5, 0.5]], "not strongly connected"),
+        ([[0, 1, 0], [0.3, 0, 0.7], [0, 1, 0]], "λ₂"),
+        (np.roll(np.eye(3), 1, axis=0), "ρ_w ≥ 1"),
+        ([[[0.5, 0.5], [0.2, 0.8]], [[0.5, 0.2], [0.5, 0.8]]], "Transpose"),
+        ([ring(4, 0.25, 0.5), ring(4, 0.2, 0.2)], "matrix 2 of 2: .*row 1 sums to 0.6"),
+        (np.ones((4, 4, 2)), "steps first"),
         (ring(4, 0.2, 0.2), "row 1 sums to 0.6"),
         (ring(4, 0.3, 0.3), "row 1 sums to 0.9"),
         (ring(4, 0.332, 0.332), "row 1 sums to 0.996"),
@@ -121,14 +132,14 @@ def test_a_solvers_noise_is_removed():
         ([[0, 1, 0], [1, 0, 0.01], [0, 0.01, 0.99]], "same zeros"),
         (np.eye(3), "ρ_w = 1.*3 parts"),
         (np.kron(np.eye(2), np.full((3, 3), 0.333)), "ρ_w = 1.*2 parts"),
-        (ring(6, 0.5, 0), "ρ_w = 1.*bipartite"),
-        (ring(6, 0.5, 1e-16), "ρ_w = 1.*bipartite"),
-        (0.333 * nx.to_numpy_array(nx.hypercube_graph(3)), "ρ_w = 1.*bipartite"),
+        (ring(6, 0.5, 0), r"ρ_w ≥ 1,.*\(I \+ W\)/2"),
+        (ring(6, 0.5, 1e-16), r"ρ_w ≥ 1,.*\(I \+ W\)/2"),
+        (0.333 * nx.to_numpy_array(nx.hypercube_graph(3)), r"ρ_w ≥ 1,.*\(I \+ W\)/2"),
     ],
 )
 def test_refusals(values, cause):
     with pytest.raises(InputError, match=cause):
-        mixing_matrix(values)
+        dt.network(values)
 
 
 def test_structure_agrees_with_the_spectrum():
@@ -137,7 +148,29 @@ def test_structure_agrees_with_the_spectrum():
         shuffles = np.eye(6)[generator.permutation(6)] + np.eye(6)[generator.permutation(6)] * generator.integers(2)
         matrix = (shuffles + shuffles.T) / (2 * shuffles[0].sum())
         if np.abs(np.linalg.eigvalsh(matrix - 1 / 6)).max() < 1 - 1e-9:
-            assert (mixing_matrix(matrix) == matrix).all()
+            np.testing.assert_allclose(dt.network(matrix).matrix, matrix, atol=1e-15)
         else:
-            with pytest.raises(InputError, match="ρ_w = 1"):
-                mixing_matrix(matrix)
+            with pytest.raises(InputError, match="ρ_w [=≥] 1"):
+                dt.network(matrix)
+
+
+@pytest.mark.parametrize("save", SAVERS.values(), ids=SAVERS)
+def test_unsymmetric_matrices_come_back_stochastic_the_ways_they_were(save):
+    hears = np.maximum(random_links(0) * np.tri(20), np.eye(20) + np.roll(np.eye(20), 1, axis=0))
+    shares = hears / hears.sum(axis=0)
+    for intended, given in [(shares, "columns"), (shares.T, "rows")]:
+        network = dt.network(save(intended))
+        assert network.mixing.given == given
+        np.testing.assert_allclose(network.matrix, intended, rtol=0, atol=2e-15)
+    rng = np.random.default_rng(0)
+    balanced = np.tensordot(rng.dirichlet([5] * 6), [np.eye(20)[rng.permutation(20)] for _ in range(6)], 1)
+    balanced = (balanced + np.eye(20)) / 2
+    network = dt.network(save(balanced))
+    assert network.mixing.doubly_stochastic
+    assert np.linalg.norm(network.matrix - balanced) <= 1.2 * np.linalg.norm(save(balanced) - balanced) + 1e-14
+
+
+@pytest.mark.parametrize("decimals", [3, 16])
+def test_negative_weights_are_taken_where_they_mix(decimals):
+    best_for_a_star = with_diagonal(nx.to_numpy_array(nx.star_graph(4)) / 3)
+    assert dt.network(best_for_a_star.round(decimals)).gap == pytest.approx(1 / 3)

@@ -4,7 +4,7 @@ import pytest
 from support import REFERENCE, random_network
 
 import dsgd_transient as dt
-from dsgd_transient.networks.families import FAMILIES
+from dsgd_transient.networks.catalogue import FAMILIES
 
 KNOWN = {
     "ring": nx.cycle_graph(16),
@@ -31,9 +31,11 @@ def test_reference_gaps(topology, weights, n, gap):
 
 @pytest.mark.parametrize("rounds", [1, 3])
 @pytest.mark.parametrize("weights", ["lazy_metropolis", "metropolis"])
-@pytest.mark.parametrize("topology", FAMILIES)
+@pytest.mark.parametrize(
+    "topology", [name for name, family in FAMILIES.items() if not family.directed | family.changing]
+)
 def test_spectrum_diagonalises_the_matrix(topology, weights, rounds):
-    network = dt.network(topology, 16, weights=weights).gossip(rounds)
+    network = dt.network(topology, 16, weights=weights).used(rounds)
     matrix, values = np.linalg.matrix_power(network.matrix, rounds), np.random.default_rng(0).normal(size=16)
     assert network.gap == pytest.approx(1 - np.linalg.norm(matrix - 1 / 16, 2))
     assert network.spectrum.expand((1 - network.decays) * network.spectrum.project(values)) == pytest.approx(
@@ -49,7 +51,7 @@ def test_weights_are_symmetric_and_stochastic(seed):
     matrix = network.matrix
     assert np.array_equal(matrix, matrix.T) and matrix.min() >= 0
     assert matrix.sum(axis=1) == pytest.approx(1)
-    assert network.sparse_matrix().toarray() == pytest.approx(matrix)
+    assert network.mixing.pull(0).toarray() == pytest.approx(matrix)
 
 
 def test_negative_eigenvalues_count():
@@ -92,6 +94,21 @@ def test_random_families_follow_their_seed(topology):
         ("expander", 4, {}, "below the size"),
         ("ring", 8, {"degree": 4}, "no degree"),
         ("ring", 8, {"weights": "uniform"}, "lazy_metropolis"),
+        ("ring", "8", {}, "whole number, not '8'"),
+        ("ring", 8.5, {}, "whole number"),
+        ("ring", float("nan"), {}, "whole number"),
+        ("ring", 8, {"directed": True}, "is undirected.*directed_ring"),
+        ("directed_ring", 8, {"directed": False}, "is directed"),
+        ("ring", 8, {"directed": "yes"}, "True or False"),
+        ("ring", 8, {"matrix": [[1]]}, "give one of"),
+        ("expander", 8, {"degree": 3.5}, "degree must be a whole"),
+        ("expander", 8, {"seed": "a"}, "seed must be a whole"),
+        ("erdos_renyi", 8, {"probability": 0}, "above 0 and at most 1"),
+        ("erdos_renyi", 8, {"probability": 1.5}, "above 0 and at most 1"),
+        ("geometric", 8, {"radius": "wide"}, "above 0"),
+        (nx.path_graph(3), 3, {}, "takes no n"),
+        (np.full((2, 2), 0.5), None, {"directed": True}, "own direction"),
+        ("rnig", None, {}, "families are ring"),
         ("rnig", 8, {}, "families are ring"),
         ("erdos_renyi", 50, {"probability": 0.001}, "Raise the probability"),
     ],

@@ -48,7 +48,7 @@ class Trial:
     def of(cls, problem: Problem, network: Network, algorithm: Any = "dsgd", **conditions: Any) -> "Trial":
         """Put a trial together. The keywords are those of `Conditions`."""
         given, algorithm = Conditions(**conditions), as_algorithm(algorithm)
-        network = network.gossip(given.gossip_rounds)
+        network = network.used(given.gossip_rounds, given.local_steps, given.link_failure)
         rng = np.random.default_rng(seed_for(given.seed, "placement", network.n))
         instance = problem(network, rng) if isinstance(problem, Settings) else checked(problem, network, rng)
         dim = len(instance.optimum)

@@ -1,4 +1,4 @@
-"""The named families of graphs."""
+"""The graphs of the named families."""
 
 import math
 from collections.abc import Callable
@@ -6,10 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.seeds import seed_for
-from dsgd_transient.networks.graphs import MAX_AGENTS, Graph
+from dsgd_transient.networks.graphs import Graph
 
-MAX_CYCLIC_AGENTS = 131_072
 ATTEMPTS = 200
 
 
@@ -51,7 +49,7 @@ def hypercube(n: int) -> Graph:
 
 def exponential(n: int) -> Graph:
     """Link agents whose numbers differ by a power of 2, modulo n."""
-    return cyclic((n,), [[2**power] for power in range((n - 1).bit_length())])
+    return cyclic((n,), [[offset] for offset in powers_below(n)])
 
 
 def expander(n: int, rng: np.random.Generator, degree: int = 4) -> Graph:
@@ -98,23 +96,26 @@ def geometric(n: int, rng: np.random.Generator, radius: float | None = None) -> 
     return first(draw, connected, "Raise the radius")
 
 
-FAMILIES: dict[str, Callable[..., Graph]] = {
-    family.__name__: family
-    for family in (ring, grid, expander, torus, path, star, complete, hypercube, exponential, erdos_renyi, geometric)
-}
-OPTIONS = {"expander": "degree", "erdos_renyi": "probability", "geometric": "radius"}
-"""The random families, each with the name of its one option."""
+def directed_ring(n: int) -> Graph:
+    return shifted(n, [1])
 
 
-def family_graph(topology: str, n: int, seed: int, **options: float) -> Graph:
-    limit = MAX_CYCLIC_AGENTS if topology in ("ring", "torus", "hypercube", "exponential") else MAX_AGENTS
-    if not 2 <= n <= limit:
-        raise InputError(f"the topology {topology} takes sizes from {2 + (topology == 'ring')} to {limit:,}, not {n:,}")
-    for option in options.keys() - {OPTIONS.get(topology)}:
-        raise InputError(f"the topology {topology} takes no {option}. Remove it")
-    if topology in OPTIONS:
-        return FAMILIES[topology](n, np.random.default_rng(seed_for(seed, topology, n)), **options)
-    return FAMILIES[topology](n)
+def directed_exponential(n: int) -> Graph:
+    return shifted(n, powers_below(n))
+
+
+def one_peer_exponential(n: int) -> list[Graph]:
+    return [shifted(n, [offset]) for offset in powers_below(n)]
+
+
+def powers_below(n: int) -> list[int]:
+    return [2**power for power in range((n - 1).bit_length())]
+
+
+def shifted(n: int, offsets: list[int]) -> Graph:
+    """Each agent sends to those that are `offsets` further on, modulo n."""
+    senders = np.repeat(np.arange(n), len(offsets))
+    return Graph.from_pairs(n, np.column_stack([senders, (senders + np.tile(offsets, n)) % n]), directed=True)
 
 
 def side(topology: str, n: int, least: int) -> int:

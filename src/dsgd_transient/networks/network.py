@@ -1,101 +1,110 @@
-"""A graph with mixing weights on its links."""
+"""A graph, its weights, and how a run uses them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.networks.exchanges import repeated
 from dsgd_transient.networks.graphs import Graph
-from dsgd_transient.networks.spectra import CyclicSpectrum, DenseSpectrum, Spectrum
+from dsgd_transient.networks.mixing import Mixing
+from dsgd_transient.networks.spectra import Spectrum
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-WEIGHT_RULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "lazy_metropolis": lambda degree: 1 / (2 * degree),
-    "metropolis": lambda degree: 1 / (1 + degree),
-}
-"""A link's weight, from the larger degree of its two ends."""
+MAX_PERIOD = 4096
+LEAST_GAP = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """A symmetric, doubly stochastic mixing matrix W, applied `rounds` times a step.
+    """The agents, and the weights with which they hear each other. Build one with `dsgd_transient.network`.
 
-    `topology` and `weights` name the graph and the weight rule. Build one with `dsgd_transient.network`.
+    `topology` and `weights` name the graph and the weight rule. `summary` says what was read from a user's file.
     """
 
     topology: str
     weights: str
-    graph: Graph
-    link_weights: np.ndarray
-    rounds: int = 1
-
-    @classmethod
-    def from_graph(cls, topology: str, graph: Graph, weights: str) -> "Network":
-        if weights not in WEIGHT_RULES:
-            raise InputError(f"there is no weight rule {weights!r}. Use {' or '.join(WEIGHT_RULES)}")
-        return cls(topology, weights, graph, WEIGHT_RULES[weights](graph.degrees[graph.links].max(axis=1)))
-
-    @classmethod
-    def from_matrix(cls, topology: str, matrix: np.ndarray) -> "Network":
-        links = np.argwhere(np.triu(matrix, 1))
-        return cls(topology, "given", Graph(len(matrix), links), matrix[*links.T])
+    mixing: Mixing
+    summary: str = ""
 
     def __repr__(self) -> str:
         return f"Network({self.topology!r}, n={self.n}, weights={self.weights!r})"
 
+    def used(self, gossip_rounds: int = 1, local_steps: int = 1, link_failure: float = 0.0) -> "Network":
+        """The same weights under these conditions, which replace any earlier ones. The spectrum is shared."""
+        now = self.mixing
+        if (gossip_rounds, local_steps, link_failure) == (now.gossip_rounds, now.local_steps, now.link_failure):
+            return self
+        if now.matched and gossip_rounds > 1:
+            raise InputError("a pair of random_matching already agrees after one round. Remove gossip_rounds")
+        mixing = replace(now, gossip_rounds=gossip_rounds, local_steps=local_steps, link_failure=link_failure)
+        if mixing.period > MAX_PERIOD:
+            raise InputError(
+                f"{len(now.rounds)} matrices with {local_steps} local steps make a period of {mixing.period:,} steps, "
+                f"and the limit is {MAX_PERIOD:,}. Set local_steps to {MAX_PERIOD // len(now.rounds)} or less"
+            )
+        return replace(self, mixing=mixing)
+
+    def damped(self, factor: float) -> "Network":
+        """The network with I + factor·(W − I) in place of W."""
+        rounds = tuple(each.scaled(factor) for each in self.mixing.rounds)
+        return replace(self, weights="given", mixing=replace(self.mixing, rounds=rounds))
+
     @property
     def n(self) -> int:
         """The number of agents."""
-        return self.graph.n
+        return self.mixing.n
+
+    @property
+    def directed(self) -> bool:
+        return self.mixing.directed
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Every link that some step may use."""
+        return Graph.union([each.graph for each in self.mixing.rounds])
 
     @property
     def gap(self) -> float:
-        """1 − ρ_w, where ρ_w = max(λ₂, |λ_n|)."""
-        gap = float(min(self.decays[1:].min(), 2 - self.decays.max()))
-        if gap < 1e-12:
-            raise InputError(f"the gap of {self.topology} is below 10⁻¹², so ρ_w is 1 to within rounding")
+        """1 − ρ_w, for one step. For a fixed symmetric W, ρ_w = max(λ₂, |λ_n|)."""
+        gap = self.mixing.gap
+        if gap * self.mixing.period < LEAST_GAP:
+            raise InputError(
+                f"{self.topology} has ρ_w ≥ 1, to within 10⁻¹², so its agents need not come to agree. "
+                "Put more weight on the diagonal, as (I + W)/2 does"
+            )
         return gap
 
     @property
     def messages(self) -> float:
-        """The vectors that the average agent sends to mix one vector."""
-        return 2 * len(self.graph.links) / self.n * self.rounds
+        """The vectors that the average agent delivers in the average step, to mix one vector."""
+        return self.mixing.messages
 
     @property
     def matrix(self) -> np.ndarray:
-        """One round's W, as a dense array."""
-        matrix = np.zeros((self.n, self.n))
-        matrix[*self.graph.links.T] = matrix[*self.graph.links.T[::-1]] = self.link_weights
-        np.fill_diagonal(matrix, 1 - matrix.sum(axis=1))
-        return matrix
+        """One round's W as a dense array, or a period's stack of them. Where R and C differ: the given one, or R."""
+        matrices = [each.dense(self.mixing.given or "rows") for each in self.mixing.rounds]
+        return matrices[0] if len(matrices) == 1 else np.stack(matrices)
 
-    def sparse_matrix(self) -> "csr_array":
-        """One round's W, as a SciPy array."""
-        from scipy.sparse import csr_array, diags_array
-
-        upper = csr_array((self.link_weights, self.graph.links.T), shape=(self.n, self.n))
-        links = upper + upper.T
-        return csr_array(links + diags_array(1 - links.sum(axis=1)))
-
-    def gossip(self, rounds: int) -> "Network":
-        return self if rounds == self.rounds else replace(self, rounds=rounds)
-
-    @cached_property
+    @property
     def spectrum(self) -> Spectrum:
-        if self.graph.cycles is None:
-            laplacian = -self.matrix
-            laplacian[np.diag_indices(self.n)] += 1
-            return DenseSpectrum(laplacian)
-        own = self.graph.links[:, 0] == 0
-        return CyclicSpectrum(self.graph.cycles, self.graph.links[own, 1], self.link_weights[own])
+        """The modes of one round, if `mixing.modal`."""
+        if self.directed or len(self.mixing.rounds) > 1:
+            raise TypeError(f"{self!r} is not one symmetric matrix")
+        return self.mixing.rounds[0].spectrum
 
     @cached_property
     def decays(self) -> np.ndarray:
-        """1 − λ^rounds for each mode, as a geometric sum, which does not cancel."""
-        once = self.spectrum.decays
-        return once * np.polyval(np.ones(self.rounds), 1 - once)
+        """1 − λ of one step for each mode, if `mixing.modal`."""
+        return repeated(self.spectrum.decays, self.mixing.gossip_rounds)
+
+    @property
+    def rounds(self) -> int:
+        return self.mixing.gossip_rounds
+
+    @property
+    def link_weights(self) -> np.ndarray:
+        return self.mixing.rounds[0].pull_weights
+
+    def sparse_matrix(self):  # type: ignore[no-untyped-def]
+        return self.mixing.one_round_pull(0)

@@ -1,12 +1,20 @@
 """Everything that a network can be made from."""
 
+import math
 import os
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.families import FAMILIES, family_graph
+from dsgd_transient.model.seeds import seed_for
+from dsgd_transient.networks.catalogue import FAMILIES, Family
+from dsgd_transient.networks.graphs import Graph
+from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.network import Network
+from dsgd_transient.networks.rounds import WEIGHT_RULES
 
 
 def network(
@@ -14,6 +22,7 @@ def network(
     n: int | None = None,
     *,
     matrix: Any = None,
+    directed: bool | None = None,
     weights: str = "lazy_metropolis",
     seed: int = 0,
     **options: float,
@@ -21,36 +30,76 @@ def network(
     """Build a network from a family's name and a size, a networkx graph, a graph file or a mixing matrix.
 
     `options` are `degree` (expander), `probability` (erdos_renyi) and `radius` (geometric); `seed` draws those graphs.
-    An array or a `.npy` file is a mixing matrix, used as given. Pass any other file that holds one as `matrix=`.
+    With `directed=True`, the source of each of a graph's links sends to its target. `weights` is for undirected graphs.
+    An array or a `.npy` file is a mixing matrix, used as given, or a stack of them that makes one period.
+    Pass any other file that holds one as `matrix=`.
 
     >>> round(network("ring", n=25).gap, 6)
     0.015708
     >>> network([[0.75, 0.25], [0.25, 0.75]])
     Network('matrix', n=2, weights='given')
     """
-    if isinstance(source, Network):
-        return source
-    if isinstance(source, str) and source in FAMILIES:
-        if n is None or n != int(n):
-            raise InputError(f"give the number of agents, as in network({source!r}, n=16)")
-        return Network.from_graph(source, family_graph(source, int(n), seed, **options), weights)
     if (source is None) == (matrix is None):
         raise InputError("give one of a family's name, a graph, a path, or matrix=")
-    if n is not None or options:
-        raise InputError(f"only a family takes a size or options. The families are {', '.join(FAMILIES)}")
+    if not (isinstance(weights, str) and weights in WEIGHT_RULES):
+        raise InputError(f"there is no weight rule {weights!r}. Use {' or '.join(WEIGHT_RULES)}")
+    if not (directed is None or isinstance(directed, bool | np.bool_)):
+        raise InputError(f"directed must be True or False, not {directed!r}")
+    if isinstance(source, str) and source in FAMILIES:
+        family = FAMILIES[source]
+        if directed not in (None, family.directed):
+            alike = ", ".join(other.name for other in FAMILIES.values() if other.directed == directed)
+            raise InputError(f"the topology {source} is {'un' * directed}directed. Remove `directed`, or use {alike}")
+        return _of_family(family, n, weights, seed, options)
+    unknown = isinstance(source, str) and source.isidentifier() and not Path(source).exists()
+    if unknown:
+        raise InputError(f"there is no family or file {source!r}. The families are {', '.join(FAMILIES)}")
+    for key in [*options, *["n"] * (n is not None)]:
+        raise InputError(f"a graph or a matrix takes no {key}. Remove it, or name a family: {', '.join(FAMILIES)}")
+    if isinstance(source, Network):
+        if directed not in (None, source.directed):
+            raise InputError(f"{source!r} is already built. Give `directed` where it is made")
+        return source
 
-    from dsgd_transient.networks import matrices
-    from dsgd_transient.readers import files
-    from dsgd_transient.readers.delimited import reading
+    from dsgd_transient.networks import own  # The readers are slow to import.
 
-    given = source if matrix is None else matrix
-    if isinstance(given, str | os.PathLike):
-        path = Path(given)
-        if matrix is None and path.suffix.lower() != ".npy":
-            return Network.from_graph(path.stem, files.read_graph(path), weights)
-        values = files.read_matrix(path)
-        with reading(path):
-            return Network.from_matrix(path.stem, matrices.mixing_matrix(values))
-    if hasattr(given, "is_multigraph"):
-        return Network.from_graph("graph", files.from_networkx(given), weights)
-    return Network.from_matrix("matrix", matrices.mixing_matrix(given))
+    is_path = isinstance(source, str | os.PathLike)
+    if (is_path and not own.holds_array(Path(source))) or hasattr(source, "is_multigraph"):
+        return own.of_graph(source, weights, directed)
+    if directed is not None:
+        raise InputError("a mixing matrix shows its own direction. Remove `directed`")
+    return own.of_matrix(matrix if source is None else source)
+
+
+def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict[str, float]) -> Network:
+    if size is None:
+        raise InputError(f"give the number of agents, as in network({family.name!r}, n=16)")
+    n = _whole("the number of agents", size)
+    if not 2 <= n <= family.largest:
+        least = 3 if family.name == "ring" else 2
+        raise InputError(f"the topology {family.name} takes sizes from {least} to {family.largest:,}, not {n:,}")
+    for option in options.keys() - {family.option}:
+        raise InputError(f"the topology {family.name} takes no {option}. Remove it")
+    if family.option:
+        rng = np.random.default_rng(seed_for(_whole("seed", seed), family.name, n))
+        built = family.build(n, rng, *(_option(*item) for item in options.items() if item[1] is not None))
+    else:
+        built = family.build(n)
+    graphs = [built] if isinstance(built, Graph) else built
+    mixing = Mixing.matching(graphs[0]) if family.matched else Mixing.of_graphs(graphs, weights)
+    return Network(family.name, "equal" if family.directed or family.matched else weights, mixing)
+
+
+def _whole(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or not float(value).is_integer():
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    return math.floor(value)
+
+
+def _option(name: str, value: Any) -> float:
+    if name == "degree":
+        return _whole(name, value)
+    most, bound = (1, " and at most 1") if name == "probability" else (math.inf, "")
+    if not (isinstance(value, Real) and 0 < float(value) <= most):
+        raise InputError(f"{name} must be a number above 0{bound}, not {value!r}")
+    return float(value)

@@ -5,8 +5,22 @@ Mode 0 is always the consensus, with a decay of exactly 0.
 """
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
+
+
+def _probe(n: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(n)
+
+
+def top_direction(form: np.ndarray) -> tuple[float, np.ndarray]:
+    """The largest eigenvalue of a positive semidefinite matrix that takes 1 to 0, and an eigenvector with mean 0."""
+    values, vectors = np.linalg.eigh(form)
+    top = vectors[:, np.isclose(values, values[-1], rtol=1e-7, atol=1e-20)]
+    vector = top @ (top.T @ _probe(len(form)))
+    vector -= vector.mean()
+    return float(values[-1]), vector / np.linalg.norm(vector)
 
 
 class Spectrum(ABC):
@@ -21,10 +35,12 @@ class Spectrum(ABC):
         """Undo `project`."""
 
     def slowest_vector(self) -> np.ndarray:
-        """A unit eigenvector of λ₂, the same whichever basis of its eigenspace the solver returned."""
-        slowest = np.isclose(self.decays, self.decays[1:].min(), rtol=1e-7, atol=0)
-        probe = np.random.default_rng(0).standard_normal(len(self.decays))
-        vector = self.expand(self.project(probe) * slowest)
+        """A unit eigenvector of λ₂."""
+        return self.direction(np.isclose(self.decays, self.decays[1:].min(), rtol=1e-7, atol=0))
+
+    def direction(self, modes: np.ndarray) -> np.ndarray:
+        """A unit vector in the span of the marked modes, the same whichever basis of it the solver returned."""
+        vector = self.expand(self.project(_probe(len(modes))) * modes)
         return vector / np.linalg.norm(vector)
 
 
@@ -47,13 +63,20 @@ class CyclicSpectrum(Spectrum):
 
     def __init__(self, cycles: tuple[int, ...], neighbours: np.ndarray, weights: np.ndarray) -> None:
         """`neighbours` and `weights` are those of agent 0."""
-        self.cycles = cycles
+        self.cycles, self.neighbours, self.weights = cycles, neighbours, weights
         waves = np.indices(cycles).reshape(len(cycles), -1)
         self.decays = np.zeros(waves.shape[1])
         period = cycles[0]
         for neighbour, weight in zip(neighbours, weights, strict=True):
             phase = waves[:, neighbour] @ waves % period
             self.decays += 2 * weight * np.sin(np.pi / period * np.minimum(phase, period - phase)) ** 2
+
+    @cached_property
+    def complex_decays(self) -> np.ndarray:
+        """On one cycle, 1 − λ for the Fourier waves. Where links are one-way, `decays` is only its real part."""
+        column = np.zeros(len(self.decays))
+        column[self.neighbours] = self.weights
+        return self.decays - 1j * np.fft.fft(column).imag
 
     def project(self, values: np.ndarray) -> np.ndarray:
         waves = np.fft.fftn(values.reshape(self.cycles + values.shape[1:]), axes=range(len(self.cycles)), norm="ortho")

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import MAX_AGENTS, Graph
-from dsgd_transient.networks.matrices import require_agents, require_square
+from dsgd_transient.networks.graphs import MAX_AGENTS, Graph, require_agents
+from dsgd_transient.networks.matrices import require_square
 from dsgd_transient.readers.delimited import Row, peek, read_lines, read_numbers, reading, split_rows, text_lines
 from dsgd_transient.readers.edge_lists import read_links
 from dsgd_transient.readers.labels import is_numeric_cell, label_order
@@ -35,9 +35,11 @@ def read_graph(path: Path) -> Graph:
         return _ordered_graph({node: node for link in links for node in link}, links)
 
 
-def from_networkx(graph: Any) -> Graph:
+def from_networkx(graph: Any, directed: bool = False) -> Graph:
     """Convert any kind of networkx graph by the rules of `read_graph`."""
-    return _ordered_graph({node: _describe(node, label) for node, label in graph.nodes(data="label")}, graph.edges())
+    return _ordered_graph(
+        {node: _describe(node, label) for node, label in graph.nodes(data="label")}, graph.edges(), directed
+    )
 
 
 def read_matrix(path: Path) -> np.ndarray:
@@ -54,11 +56,13 @@ def read_matrix(path: Path) -> np.ndarray:
         return _read_text_matrix(path)
 
 
-def _ordered_graph(names: Mapping[Any, str], links: Iterable[tuple[Hashable, Hashable]]) -> Graph:
+def _ordered_graph(
+    names: Mapping[Any, str], links: Iterable[tuple[Hashable, Hashable]], directed: bool = False
+) -> Graph:
     """`names` gives each node's name for messages."""
     require_agents(len(names))
     agents = {node: agent for agent, node in enumerate(sorted(names, key=label_order))}
-    graph = Graph.from_pairs(len(agents), [(agents[source], agents[target]) for source, target in links])
+    graph = Graph.from_pairs(len(agents), [(agents[source], agents[target]) for source, target in links], directed)
     graph.require_connected([names[node] for node in agents])
     return graph
 

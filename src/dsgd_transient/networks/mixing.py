@@ -1,0 +1,182 @@
+"""Who hears whom at step k."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dsgd_transient.errors import InputError
+from dsgd_transient.networks import disagreement, gaps
+from dsgd_transient.networks.exchanges import Exchanges, repeated
+from dsgd_transient.networks.graphs import Graph
+from dsgd_transient.networks.rounds import Round, Side
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_GENERAL_AGENTS = 2048
+"""The limit for users' directed graphs and stacks, whose gap needs dense products and unsymmetric eigenvalues."""
+MAX_STACK_ENTRIES = 2**25
+
+
+def require_affordable(n: int, matrices: int) -> None:
+    """Refuse a user's directed or changing network that is too large."""
+    if n > MAX_GENERAL_AGENTS:
+        raise InputError(
+            f"a directed or changing network of your own may have {MAX_GENERAL_AGENTS:,} agents, and this has {n:,}. "
+            "Give a smaller one, or use a family"
+        )
+    most = min(1024, MAX_STACK_ENTRIES // n**2)
+    if matrices > most:
+        raise InputError(f"a period of {n} agents may have {most:,} matrices, not {matrices:,}. Give a shorter one")
+
+
+@dataclass(frozen=True)
+class Failures:
+    """Each link of the step's one-round matrix is down with this `probability`, for all the step's `rounds`.
+
+    An undirected link fails both ways at once. Its weight goes to the diagonal: the receiver's in R, the sender's in C.
+    """
+
+    probability: float
+    rounds: int
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The agents pair off at random, and each pair averages, unless it fails with this `probability`."""
+
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Mixing:
+    """Every `local_steps`-th step takes the next of `rounds`, in turn, and applies it `gossip_rounds` times.
+
+    The other steps apply the identity. A *phase* is a step's number modulo the period.
+    """
+
+    rounds: tuple[Round, ...]
+    given: Side | None = None
+    """The one way in which a user's matrix is stochastic. The other matrix is derived from its links."""
+    matched: bool = False
+    """Whether the agents pair off at random. The one round is then the mean."""
+    gossip_rounds: int = 1
+    local_steps: int = 1
+    link_failure: float = 0.0
+
+    @classmethod
+    def of_graphs(cls, graphs: list[Graph], rule: str) -> "Mixing":
+        """One period of graphs. The `rule` weighs undirected ones."""
+        return cls(tuple(Round.equal(graph) if graph.directed else Round.by_rule(graph, rule) for graph in graphs))
+
+    @classmethod
+    def matching(cls, complete: Graph) -> "Mixing":
+        """Every pair is as likely as any other to be among the ⌊n/2⌋ that average."""
+        weights = np.full(len(complete.links), complete.n // 2 / len(complete.links) / 2)
+        return cls((Round(complete, weights, weights),), matched=True)
+
+    @property
+    def n(self) -> int:
+        return self.rounds[0].graph.n
+
+    @property
+    def directed(self) -> bool:
+        return self.rounds[0].graph.directed
+
+    @property
+    def period(self) -> int:
+        return len(self.rounds) * self.local_steps
+
+    @property
+    def random(self) -> Failures | Matching | None:
+        if self.matched:
+            return Matching(self.link_failure)
+        return Failures(self.link_failure, self.gossip_rounds) if self.link_failure else None
+
+    @property
+    def modal(self) -> bool:
+        """Whether every step applies the same symmetric W."""
+        return self.period == 1 and not self.directed and self.random is None
+
+    @property
+    def circulant(self) -> bool:
+        return self.random is None and all(each.circulant for each in self.rounds)
+
+    @property
+    def doubly_stochastic(self) -> bool:
+        """Whether every step's R and C are one matrix. A one-way link that fails breaks that."""
+        return not (self.directed and self.link_failure) and all(each.doubly_stochastic for each in self.rounds)
+
+    def exchanges(self, phase: int) -> bool:
+        """False where the step's matrix is the identity."""
+        return (phase + 1) % self.local_steps == 0 and len(self._round(phase).graph.links) > 0
+
+    def one_round_pull(self, phase: int) -> "csr_array":
+        return self._matrix(phase, "rows", 1)
+
+    def one_round_push(self, phase: int) -> "csr_array":
+        return self._matrix(phase, "columns", 1)
+
+    def pull(self, phase: int) -> "csr_array":
+        """The step's R, whose rows sum to 1, if no link fails."""
+        return self._matrix(phase, "rows", self.gossip_rounds)
+
+    def push(self, phase: int) -> "csr_array":
+        """The step's C, whose columns sum to 1, if no link fails."""
+        return self._matrix(phase, "columns", self.gossip_rounds)
+
+    def _round(self, phase: int) -> Round:
+        return self.rounds[phase % self.period // self.local_steps]
+
+    def _matrix(self, phase: int, side: Side, power: int) -> "csr_array":
+        from scipy.sparse import csr_array, eye_array, linalg
+
+        if not self.exchanges(phase):
+            return eye_array(self.n, format="csr")
+        return csr_array(linalg.matrix_power(self._round(phase).sparse(side), power))
+
+    @property
+    def messages(self) -> float:
+        """The vectors that the average agent delivers in the average step, to mix one vector."""
+        arrows = self.n // 2 * 2 if self.matched else sum(each.graph.arrows for each in self.rounds)
+        return arrows / self.n * self.gossip_rounds * (1 - self.link_failure) / self.period
+
+    @property
+    def _exchanges(self) -> Exchanges:
+        return Exchanges(self.rounds, self.gossip_rounds, self.link_failure)
+
+    @cached_property
+    def gap(self) -> float:
+        """The share of the disagreement that one period removes, divided by the period."""
+        if self.matched:
+            removed = gaps.of_matching(self._exchanges)
+        elif not self.doubly_stochastic:
+            removed = gaps.by_eigenvalue(self._exchanges, "columns")
+        elif self.link_failure:
+            removed = gaps.in_mean_square(self._exchanges)
+        else:
+            removed = gaps.by_norm(self._exchanges)
+        return removed / self.period
+
+    @cached_property
+    def overlap(self) -> float:
+        """n·π_Rᵀπ_C for the Perron vectors π, averaged over a period. Push-pull moves this many times its step."""
+        if all(each.doubly_stochastic for each in self.rounds):
+            return 1.0
+        return self._exchanges.overlap()
+
+    @cached_property
+    def has_negative_eigenvalue(self) -> bool:
+        """Whether some step's R, with no failures, has an eigenvalue whose real part is negative."""
+        decays = Exchanges(self.rounds, 1, 0.0).decays
+        if decays is None:
+            decays = [1 - np.linalg.eigvals(each.dense()) for each in self.rounds]
+        return any(repeated(once, self.gossip_rounds).real.max() > 1 + 1e-9 for once in decays)
+
+    def slowest_vector(self) -> np.ndarray:
+        """The unit vector of targets, with mean 0, on which DSGD's agents disagree most. If `modal`, it is v₂."""
+        if self.modal:
+            return self.rounds[0].spectrum.slowest_vector()
+        return disagreement.largest(self._exchanges, self.local_steps)
