@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dsgd_transient.problems.instance import AtOptimum, Instance, LinearModel
+from dsgd_transient.problems.instance import Instance, LinearModel, QuadraticModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +19,5 @@ class Oracle:
         return model and replace(model, variance=model.variance / self.batch, coupling=model.coupling / self.batch)
 
     @cached_property
-    def at_optimum(self) -> AtOptimum | None:
-        if self.instance.at_optimum is None:
-            return None
-        single = self.instance.at_optimum()
-        return replace(single, noise=single.noise / self.batch)
+    def model(self) -> QuadraticModel | None:
+        return self.instance.model(self.batch) if self.instance.model else None

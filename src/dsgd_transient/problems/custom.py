@@ -1,7 +1,7 @@
 """A user's own problem, tried in plain Python before it is compiled."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -9,15 +9,20 @@ from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.instance import MAX_DIM, Instance, Problem, Sample
+from dsgd_transient.problems.record import NamedProblem
 
 
-class Custom(Plugin):
+class Custom(Plugin, NamedProblem):
     """The function `name` in `file`, which takes a network and a random generator and returns an `Instance`."""
 
+    title: ClassVar[str] = "Own problem"
     kind: Literal["custom"]
 
     def __call__(self, network: Network, rng: np.random.Generator) -> Instance:
         return checked(self.load(), network, rng)
+
+    def described(self) -> str:
+        return f"the problem “{self.name}” of {self.file.name}"
 
 
 def checked(problem: Problem, network: Network, rng: np.random.Generator) -> Instance:

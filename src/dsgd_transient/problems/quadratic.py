@@ -1,56 +1,164 @@
 """The quadratic problem, whose defaults are the hard instance."""
 
-from typing import Any, Literal
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from dsgd_transient.model.schedules import Step
+from dsgd_transient.errors import InputError
+from dsgd_transient.model.schedules import Step, rounded_up
 from dsgd_transient.networks.network import Network
+from dsgd_transient.problems.diagonal import DiagonalModel, excess
 from dsgd_transient.problems.instance import MAX_DIM, Instance, LinearModel, Sample
-from dsgd_transient.settings import NonNegative, Positive, Settings
+from dsgd_transient.problems.record import PLACEMENTS, NamedProblem, counted
+from dsgd_transient.problems.steps import LEAST_THETA
+from dsgd_transient.settings import NonNegative, Positive, existing
+
+PAPERS_CONDITION = 10
+"""Up to this L/μ the default offset is the paper's, 2θ(L/μ)². Past it, it grows only in proportion to L/μ."""
 
 
-class Quadratic(Settings):
-    """f_i(x) = ½ Σ_c h_c (x_c − t_i)², with Gaussian gradient noise of total variance `noise_variance`.
+def numbers_or_file(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, str | Path):
+        return existing(Path(value), info)
+    return None if value is None else target_array(value).tolist()
 
-    Agent i starts at its own target t_i. The `slowest` placement is t = `heterogeneity`·√n·v₂, with v₂ a unit
-    eigenvector of λ₂; `random` shuffles those values; `identical` is t = 0. The default step has θ = 3.
 
-    >>> Quadratic(curvatures=[1, 4], placement="random").curvatures
-    (1.0, 4.0)
+def target_array(value: Any) -> np.ndarray:
+    try:
+        targets = np.asarray(value, float)
+    except (TypeError, ValueError):
+        targets = np.empty(0)
+    if targets.ndim not in (1, 2) or not targets.size or not np.isfinite(targets).all():
+        raise InputError("targets must be finite numbers. Give one for each agent, or one row of equal length for each")
+    return targets[:, 0] if targets.shape[1:] == (1,) else targets
+
+
+Targets = Annotated[tuple[float, ...] | tuple[tuple[float, ...], ...] | Path | None, BeforeValidator(numbers_or_file)]
+
+
+class Quadratic(NamedProblem):
+    """f_i(x) = ½ s_i Σ_c h_c (x_c − t_i)², with Gaussian gradient noise of total variance `noise_variance`.
+
+    Agent i starts at its own target t_i: one of the user's `targets`, or else as the `placement` has it, with mean 0
+    and root mean square `heterogeneity`. The s_i are spaced evenly over 1 ± `curvature_spread`.
+
+    >>> Quadratic(curvatures=[1, 4], placement="ordered").described()
+    'a quadratic in 2 coordinates, whose targets grow in node order'
     """
 
+    title: ClassVar[str] = "Quadratic"
     kind: Literal["quadratic"] = "quadratic"
     curvatures: tuple[Positive, ...] = Field((1.0,), min_length=1, max_length=MAX_DIM)
     noise_variance: Positive = 1.0
     heterogeneity: NonNegative = 1.0
-    placement: Literal["slowest", "random", "identical"] = "slowest"
+    placement: Literal["slowest", "ordered", "random", "identical"] = "slowest"
+    curvature_spread: float = Field(0.0, ge=0, lt=1)
+    targets: Targets = None
+
+    @model_validator(mode="after")
+    def one_source_of_targets(self) -> Self:
+        if self.targets is not None and (self.placement != "slowest" or self.heterogeneity != 1):
+            raise InputError("targets are used as they are given. Remove placement and heterogeneity, or targets")
+        return self
 
     def __call__(self, network: Network, rng: np.random.Generator) -> Instance:
-        targets = np.zeros(network.n)
-        if self.placement != "identical":
-            targets = self.heterogeneity * np.sqrt(network.n) * network.spectrum.slowest_vector()
-        if self.placement == "random":
-            targets = rng.permutation(targets)
-        curvatures = np.array(self.curvatures)
-        model = LinearModel(curvatures, curvatures, targets, variance=self.noise_variance / len(curvatures))
+        targets = self.placed(network, rng)
+        curvatures = np.broadcast_to(self.curvatures, self.dim).copy()
+        factors = 1 + self.curvature_spread * np.linspace(-1, 1, network.n)
+        variance = self.noise_variance / self.dim
+        linear = LinearModel(
+            curvatures, curvatures, targets, variance, factors=factors if self.curvature_spread else None
+        )
+        optimum = np.zeros(self.dim)
+        if self.curvature_spread or self.targets is not None:
+            optimum += np.average(targets, axis=0, weights=factors)
         return Instance(
             gradient=gradient,
-            parameters=(curvatures, targets, model.variance**0.5),
-            normals=len(curvatures),
-            optimum=np.zeros(len(curvatures)),
-            start=targets[:, None],
-            step=Step(theta=3),
+            parameters=(curvatures, factors, np.ascontiguousarray(linear.target_rows), variance**0.5),
+            normals=self.dim,
+            optimum=optimum,
+            start=linear.target_rows,
+            step=self.default_step(),
             curvature_range=(min(self.curvatures), max(self.curvatures)),
-            at_optimum=lambda: model.at_optimum(0),
-            linear=model,
+            excess=partial(excess, linear, optimum),
+            model=partial(DiagonalModel, linear, optimum),
+            linear=linear,
         )
+
+    @cached_property
+    def given_targets(self) -> np.ndarray:
+        if not isinstance(self.targets, Path):
+            return target_array(self.targets)
+        return target_array(np.loadtxt(self.targets, delimiter=","))
+
+    @property
+    def dim(self) -> int:
+        if self.targets is None or self.given_targets.ndim == 1:
+            return len(self.curvatures)
+        columns = self.given_targets.shape[1]
+        if len(self.curvatures) not in (1, columns) or columns > MAX_DIM:
+            raise InputError(
+                f"targets has {columns:,} columns, for {counted(len(self.curvatures), 'curvature')}. "
+                f"Give one curvature, or one for each of at most {MAX_DIM:,} columns"
+            )
+        return columns
+
+    def placed(self, network: Network, rng: np.random.Generator) -> np.ndarray:
+        if self.targets is not None:
+            if len(self.given_targets) != network.n:
+                raise InputError(
+                    f"there are targets for {counted(len(self.given_targets), 'agent')}, but the network has "
+                    f"{network.n:,}. Give one target, or one row, for each agent"
+                )
+            return self.given_targets
+        if self.placement == "identical":
+            return np.zeros(network.n)
+        if self.placement == "ordered":
+            evenly = np.linspace(-1, 1, network.n)
+            return self.heterogeneity * evenly / np.sqrt(np.mean(evenly**2))
+        slowest = self.heterogeneity * np.sqrt(network.n) * network.spectrum.slowest_vector()
+        return rng.permutation(slowest) if self.placement == "random" else slowest
+
+    def default_step(self) -> Step:
+        """The first step is at most 1/(2L), so it is stable for every agent, whose own curvature is below 2L."""
+        condition = max(self.curvatures) / min(self.curvatures)
+        return Step(
+            theta=LEAST_THETA, offset=rounded_up(2 * LEAST_THETA * condition * min(condition, PAPERS_CONDITION))
+        )
+
+    def with_targets(self, targets: np.ndarray) -> "Quadratic":
+        """The same problem, with these targets on whatever network."""
+        return Quadratic(**self.model_dump(exclude={"placement", "heterogeneity", "targets"}), targets=targets.tolist())
+
+    @property
+    def arrangement(self) -> str:
+        return self.placement if self.targets is None else "given"
+
+    @property
+    def follows_network(self) -> bool:
+        return self.arrangement in ("slowest", "random") and self.heterogeneity > 0
+
+    def described(self) -> str:
+        size = f" in {self.dim:,} coordinates" if self.dim > 1 else ""
+        spread = f" with curvatures up to {100 * self.curvature_spread:g}% off their mean" * (self.curvature_spread > 0)
+        targets = PLACEMENTS.get(self.arrangement if self.heterogeneity else "identical", "are given")
+        return f"a quadratic{size}{spread}, whose targets {targets}"
 
 
 def gradient(
-    out: Any, x: Any, agent: int, sample: Sample, curvatures: np.ndarray, targets: np.ndarray, noise: float
+    out: Any,
+    x: Any,
+    agent: int,
+    sample: Sample,
+    curvatures: np.ndarray,
+    factors: np.ndarray,
+    targets: np.ndarray,
+    noise: float,
 ) -> None:
-    target = targets[agent]
+    """`targets` has a column for each coordinate, or one for all."""
+    factor, last = factors[agent], targets.shape[1] - 1
     for c in range(len(x)):
-        out[c] = curvatures[c] * (x[c] - target) + noise * sample.normal[c]
+        out[c] = factor * curvatures[c] * (x[c] - targets[agent, min(c, last)]) + noise * sample.normal[c]

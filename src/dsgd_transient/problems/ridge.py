@@ -1,27 +1,34 @@
 """Online ridge regression."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.network import Network
+from dsgd_transient.problems.diagonal import DiagonalModel, excess
 from dsgd_transient.problems.instance import MAX_DIM, Instance, LinearModel, Sample
-from dsgd_transient.settings import NonNegative, Positive, Settings
+from dsgd_transient.problems.record import PLACEMENTS, NamedProblem, counted
+from dsgd_transient.problems.steps import suited_step
+from dsgd_transient.settings import NonNegative, Positive
+
+USUAL_THETA = 20 * 13 / 6
+"""That of the step 20/(k + 20) on the default problem."""
 
 
-class Ridge(Settings):
+class Ridge(NamedProblem):
     """f_i(x) = E(uᵀx − v)² + `penalty`·‖x‖², with one fresh pair (u, v) per agent and step.
 
     u is uniform on [−`feature_range`, `feature_range`]^`dim`, and v = t_i uᵀ1 + ε with ε ~ N(0, `noise_variance`).
     The `ordered` placement spaces t evenly from 0 to 10 in node order; `random` shuffles that; `identical` is t = 5.
-    All agents start at 0. The default step is 20/(k + 20).
+    All agents start at 0.
 
-    >>> Ridge(dim=5).penalty
-    1.0
+    >>> Ridge().described()
+    'ridge regression with 10 features, whose targets grow in node order'
     """
 
+    title: ClassVar[str] = "Ridge regression"
     kind: Literal["ridge"] = "ridge"
     dim: int = Field(10, ge=1, le=MAX_DIM)
     penalty: NonNegative = 1.0
@@ -35,25 +42,37 @@ class Ridge(Settings):
             targets = rng.permutation(targets)
         second_moment, fourth_moment = self.feature_range**2 / 3, self.feature_range**4 / 5
         curvature = 2 * (second_moment + self.penalty)
-        optimum = second_moment / (second_moment + self.penalty) * targets.mean()
-        model = LinearModel(
+        optimum = np.full(self.dim, second_moment / (second_moment + self.penalty) * targets.mean())
+        linear = LinearModel(
             curvatures=np.full(self.dim, curvature),
             pull=np.full(self.dim, 2 * second_moment),
             targets=targets,
             variance=4 * self.noise_variance * second_moment,
             coupling=4 * (fourth_moment + (self.dim - 2) * second_moment**2),
         )
+        # A step multiplies the squared error by (1 − αh)² + α²·coupling, so the noise alone limits α to 2h/coupling.
+        step = suited_step(
+            20, most_theta=USUAL_THETA, convexity=curvature, longest_step=curvature / linear.coupling / 4
+        )
         return Instance(
             gradient=gradient,
             parameters=(targets, self.feature_range, self.noise_variance**0.5, self.penalty),
             uniforms=self.dim,
             normals=1,
-            optimum=np.full(self.dim, optimum),
-            step=Step(scale=20, offset=20),
+            optimum=optimum,
+            step=step,
             curvature_range=(curvature, curvature),
-            at_optimum=lambda: model.at_optimum(optimum),
-            linear=model,
+            excess=partial(excess, linear, optimum),
+            model=partial(DiagonalModel, linear, optimum),
+            linear=linear,
         )
+
+    @property
+    def arrangement(self) -> str:
+        return self.placement
+
+    def described(self) -> str:
+        return f"ridge regression with {counted(self.dim, 'feature')}, whose targets {PLACEMENTS[self.placement]}"
 
 
 def gradient(

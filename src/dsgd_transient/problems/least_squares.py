@@ -1,0 +1,55 @@
+"""Least squares on real data with a numeric label."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from dsgd_transient.problems.data import DataProblem, Posed
+from dsgd_transient.problems.instance import Sample
+from dsgd_transient.problems.loss import Loss
+from dsgd_transient.problems.newton import VectorMap
+from dsgd_transient.readers.dataset import Dataset, Rows
+
+
+class LeastSquares(DataProblem):
+    """The loss of a row with features a and label y is ½(aᵀx − y)².
+
+    >>> LeastSquares(split="in_order").described()
+    'least squares on the digits, shared out in their own order'
+    """
+
+    title: ClassVar[str] = "Least squares"
+    kind: Literal["least_squares"] = "least_squares"
+
+    def labelled(self, table: Rows) -> Dataset:
+        return table.numeric()
+
+    def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
+        rows = np.column_stack([features, labels])
+        return Posed(rows, rows[:, :-1], SquaredLoss(labels), gradient)
+
+
+def gradient(out: Any, x: Any, agent: int, sample: Sample, penalty: float) -> None:
+    """A row ends with its label."""
+    residual = -sample.row[len(x)]
+    for c in range(len(x)):
+        residual += sample.row[c] * x[c]
+    for c in range(len(x)):
+        out[c] = penalty * x[c] + residual * sample.row[c]
+
+
+class SquaredLoss(Loss):
+    steepest = 1.0
+    quadratic = True
+
+    def __init__(self, labels: np.ndarray) -> None:
+        self.labels = labels
+
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        return scores - self.labels[:, None]
+
+    def bend_at(self, scores: np.ndarray) -> VectorMap:
+        return lambda shifts: shifts
+
+    def rise_at(self, scores: np.ndarray) -> VectorMap:
+        return lambda shifts: shifts[..., 0] ** 2 / 2

@@ -1,0 +1,74 @@
+"""Softmax regression on any number of classes of real data."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from dsgd_transient.problems.data import DataProblem, Label, Posed
+from dsgd_transient.problems.instance import Sample
+from dsgd_transient.problems.loss import Loss, cross_entropy_rise, log_softmax
+from dsgd_transient.problems.newton import VectorMap
+from dsgd_transient.readers.dataset import Dataset, Rows
+
+
+class Softmax(DataProblem):
+    """The loss of a row with features a and class y is log Σ_j exp(aᵀx_j) − aᵀx_y. x holds the x_j, one after another.
+
+    >>> Softmax(split="dirichlet", concentration=0.1).described()
+    'softmax regression on the digits, split by a Dirichlet draw of concentration 0.1'
+    """
+
+    title: ClassVar[str] = "Softmax regression"
+    kind: Literal["softmax"] = "softmax"
+    classes: tuple[Label, ...] | None = Field(None, min_length=2)
+
+    def labelled(self, table: Rows) -> Dataset:
+        return table.classified(self.classes, two=False)
+
+    @property
+    def source(self) -> str:
+        return f"{len(self.classes)} classes of {super().source}" if self.classes else super().source
+
+    def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
+        rows = np.column_stack([features, labels])
+        return Posed(rows, rows[:, :-1], SoftmaxLoss(labels), gradient)
+
+
+def gradient(out: Any, x: Any, agent: int, sample: Sample, penalty: float) -> None:
+    """A row ends with the number of its class. Each block of `out` first holds its score."""
+    width = len(sample.row) - 1
+    classes = len(x) // width
+    for j in range(classes):
+        score = 0.0
+        for c in range(width):
+            score += sample.row[c] * x[j * width + c]
+        out[j * width] = score
+    highest = out[0]
+    for j in range(1, classes):
+        highest = np.maximum(highest, out[j * width])
+    total = 0.0
+    for j in range(classes):
+        out[j * width] = np.exp(out[j * width] - highest)
+        total += out[j * width]
+    for j in range(classes):
+        slope = out[j * width] / total - (sample.row[width] == j)
+        for c in range(width):
+            out[j * width + c] = penalty * x[j * width + c] + slope * sample.row[c]
+
+
+class SoftmaxLoss(Loss):
+    steepest = 1 / 2
+
+    def __init__(self, labels: np.ndarray) -> None:
+        self.labels, self.outputs = labels, int(labels.max()) + 1
+
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(log_softmax(scores)) - (self.labels[:, None] == np.arange(self.outputs))
+
+    def bend_at(self, scores: np.ndarray) -> VectorMap:
+        chances = np.exp(log_softmax(scores))
+        return lambda shifts: chances * (shifts - np.sum(chances * shifts, axis=1, keepdims=True))
+
+    def rise_at(self, scores: np.ndarray) -> VectorMap:
+        return cross_entropy_rise(scores)
