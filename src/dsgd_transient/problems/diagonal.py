@@ -37,6 +37,9 @@ class DiagonalModel(QuadraticModel):
     def noise_at(self, points: np.ndarray) -> np.ndarray:
         return self.variances(points).sum(axis=1)
 
+    def sampled_noise(self, rng: np.random.Generator) -> np.ndarray:
+        return rng.normal(scale=np.sqrt(self.noise))
+
     def variances(self, points: np.ndarray) -> np.ndarray:
         return (self.linear.variance + self.linear.coupling * (points - self.linear.target_rows) ** 2) / self.batch
 

@@ -109,6 +109,10 @@ class QuadraticModel(ABC):
     def noise_at(self, points: np.ndarray) -> np.ndarray:
         """Entry i is the total variance of agent i's gradient at row i of `points`."""
 
+    @abstractmethod
+    def sampled_noise(self, rng: np.random.Generator) -> np.ndarray:
+        """One draw of each agent's noise at x*, with the covariance of a batch."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Instance:
@@ -116,8 +120,8 @@ class Instance:
 
     gradient: Callable[..., None]
     """`gradient(out, x, agent, sample, *parameters)` writes the agent's stochastic gradient at x into `out`."""
-    optimum: np.ndarray
-    """The minimiser x* of the mean objective."""
+    optimum: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """The minimiser x* of the mean objective. With `rows` it may be left out, and is then solved for from `start`."""
     step: Step
     """The default step size."""
     parameters: tuple[Any, ...] = ()

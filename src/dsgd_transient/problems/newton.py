@@ -8,18 +8,21 @@ VectorMap = Callable[[np.ndarray], np.ndarray]
 MAX_STEPS = 200
 
 
-def minimiser(gradient: VectorMap, hessian_at: Callable[[np.ndarray], VectorMap], start: np.ndarray) -> np.ndarray:
-    """Newton's method, until rounding stops it. The caller checks that the gradient has become small enough."""
+def minimiser(
+    gradient: VectorMap, hessian_at: Callable[[np.ndarray], VectorMap], start: np.ndarray, typical: float
+) -> np.ndarray:
+    """Newton's method, until rounding stops it. The caller checks that the gradient has become small enough.
+
+    `typical` is the size of the terms that the gradient averages, which sets the size of its rounding errors.
+    """
     x, slope = start, gradient(start)
-    first = np.linalg.norm(slope)
     for _ in range(MAX_STEPS):
         norm = np.linalg.norm(slope)
-        if not norm > 1e-15 * first:
+        if not norm > 1e-15 * typical:
             break
-        direction = newton_direction(hessian_at(x), slope)
-        x_next, slope_next = along(gradient, x, direction, slope)
-        stalled = not np.linalg.norm(slope_next) < norm / 2 and norm < 1e-11 * first
-        if stalled or np.array_equal(x_next, x):
+        x_next, slope_next = along(gradient, x, newton_direction(hessian_at(x), slope), slope)
+        only_rounding_left = norm < 1e-12 * typical and not np.linalg.norm(slope_next) < norm / 2
+        if only_rounding_left or np.linalg.norm(x_next - x) <= 1e-15 * np.linalg.norm(x):
             break
         x, slope = x_next, slope_next
     return x

@@ -85,8 +85,8 @@ class Objective:
             hessian = self.hessian_at(units * scaled)
             return lambda direction: units * hessian(units * direction)
 
-        x = units * minimiser(lambda scaled: units * self.gradient(units * scaled), hessian_at, start)
         typical = np.linalg.norm(self.loss.slopes(self.scores(start))) / np.sqrt(len(self.features))
+        x = units * minimiser(lambda scaled: units * self.gradient(units * scaled), hessian_at, start, typical)
         if not np.linalg.norm(units * self.gradient(x)) <= 1e-10 * typical:
             raise InputError("the optimum of this problem is ill-conditioned. Raise penalty, or set scale: true")
         return x

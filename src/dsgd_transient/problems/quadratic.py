@@ -119,7 +119,7 @@ class Quadratic(NamedProblem):
         if self.placement == "ordered":
             evenly = np.linspace(-1, 1, network.n)
             return self.heterogeneity * evenly / np.sqrt(np.mean(evenly**2))
-        slowest = self.heterogeneity * np.sqrt(network.n) * network.spectrum.slowest_vector()
+        slowest = self.heterogeneity * np.sqrt(network.n) * network.mixing.slowest_vector()
         return rng.permutation(slowest) if self.placement == "random" else slowest
 
     def default_step(self) -> Step:

@@ -26,7 +26,7 @@ class SampledModel(QuadraticModel):
         """H̄, or its diagonal if the model is not diagonalised."""
 
     @abstractmethod
-    def row_gradients(self, rows: slice) -> np.ndarray:
+    def row_gradients(self, rows: slice | np.ndarray) -> np.ndarray:
         """The gradients at x* of some rows, counted through the agents' shards in order."""
 
     @cached_property
@@ -52,6 +52,10 @@ class SampledModel(QuadraticModel):
             squares[agents] += np.add.reduceat(deviations**2, firsts)
         return squares / self.sizes[:, None] / self.batch
 
+    def sampled_noise(self, rng: np.random.Generator) -> np.ndarray:
+        drawn = np.cumsum(self.sizes) - self.sizes + rng.integers(self.sizes)
+        return (self.row_gradients(drawn) - self.gradients) / np.sqrt(self.batch)
+
 
 class LossModel(SampledModel):
     """The model of an `Objective`, from the derivatives of its loss."""
@@ -65,7 +69,7 @@ class LossModel(SampledModel):
     def mean_hessian(self) -> np.ndarray:
         return (self.objective.hessian if self.diagonalised else self.objective.hessian_diagonal)(self.optimum)
 
-    def row_gradients(self, rows: slice) -> np.ndarray:
+    def row_gradients(self, rows: slice | np.ndarray) -> np.ndarray:
         blocks = self.slopes[rows, :, None] * self.objective.features[rows, None, :]
         return self.objective.penalty * self.optimum + blocks.reshape(len(blocks), -1)
 
