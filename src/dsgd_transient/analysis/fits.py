@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
+from dsgd_transient.algorithms.record import Order
 from dsgd_transient.engines.catalogue import ENGINES
 
 SERIES = ["experiment", "algorithm", "engine"]
@@ -118,7 +119,9 @@ def joint_fits(cases: pd.DataFrame) -> pd.DataFrame:
             for constants, levels in (("one", []), ("per topology", families)):
                 if not len(families) or len(part) <= 3 + len(levels):
                     continue
-                plane = regress(np.log(part.transient_time), log_error(part), np.log(part.n), -np.log(part.gap), *levels)
+                plane = regress(
+                    np.log(part.transient_time), log_error(part), np.log(part.n), -np.log(part.gap), *levels
+                )
                 if plane is not None:
                     decades = np.ptp(np.log10(law(part)))
                     rows.append([*key, sizes, constants, *plane[1], *plane[2], decades, len(part), *reading(part)])
@@ -161,6 +164,9 @@ def published_power(series: pd.DataFrame) -> float:
     """Over the same sizes. A user's algorithm has none, whatever its name."""
     first = series.iloc[0]
     order = ALGORITHMS[first.algorithm_name].published if first.builtin else None
-    if order is None:
-        return np.nan
+    return power_of_n(order, series) if order else np.nan
+
+
+def power_of_n(order: Order, series: pd.DataFrame) -> float:
+    """The slope of ln(n^a/gap^b) against ln n, over the networks of a series."""
     return order.agents + order.gap * np.polyfit(np.log(series.n), -np.log(series.gap), 1)[0]

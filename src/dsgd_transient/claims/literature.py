@@ -1,0 +1,96 @@
+"""Each published order of the transient time, beside the one that is measured here."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from dsgd_transient.analysis.fits import TIMES, log_error, power_of_n, regress
+from dsgd_transient.claims.published import PUBLISHED, Ladder, PublishedClaim
+from dsgd_transient.engines.catalogue import ENGINES, EngineKind
+from dsgd_transient.engines.measure import measure
+from dsgd_transient.engines.protocol import Workspace
+from dsgd_transient.model.estimates import Goal
+from dsgd_transient.model.trial import Trial
+from dsgd_transient.networks.sources import network
+
+MARGIN = 0.25
+"""Half of ½, the least difference between two of the published exponents. Over these sizes it absorbs a logarithm."""
+GOAL = Goal(runs=128)
+
+
+def frames() -> dict[str, pd.DataFrame]:
+    pairs = [(claim, ladder) for claim in PUBLISHED for ladder in claim.ladders]
+    times = [pd.DataFrame(climb(claim, ladder)) for claim, ladder in pairs]
+    rows = [judged(claim, ladder, series) for (claim, ladder), series in zip(pairs, times, strict=True)]
+    return {"literature": pd.DataFrame(rows), "literature_times": pd.concat(times, ignore_index=True)}
+
+
+def climb(claim: PublishedClaim, ladder: Ladder) -> Iterator[dict[str, object]]:
+    """K_T at each size, with this project's default step, metric and threshold."""
+    for n in ladder.sizes:
+        trial = Trial.of(
+            claim.problem,
+            network(ladder.topology, n, weights=ladder.weights),
+            {"name": claim.algorithm, **claim.constants},
+            local_steps=ladder.local_steps(n),
+        )
+        engine = best_engine(trial)
+        estimate = measure(engine.load(), trial, GOAL, Workspace()).estimate
+        yield {
+            "method": claim.method,
+            "topology": ladder.topology,
+            "n": n,
+            "gap": trial.network.gap,
+            "engine": engine.name,
+            **dict(zip(TIMES, map(float, (estimate.value, estimate.low, estimate.high)), strict=True)),
+            "status": estimate.status,
+            "metric": trial.metric,
+        }
+
+
+def best_engine(trial: Trial) -> EngineKind:
+    """An exact one wherever it can run, or else a sampling one."""
+    exact = (kind for kind in ENGINES.values() if kind.exact and not kind.load().obstacle(trial))
+    return next(exact, next(kind for kind in ENGINES.values() if kind.sampled))
+
+
+def judged(claim: PublishedClaim, ladder: Ladder, series: pd.DataFrame) -> dict[str, object]:
+    """Both orders are slopes against ln n over the same sizes, the claim's with each network's true gap."""
+    if not (series.status == "ok").all():
+        raise RuntimeError(f"{claim.method} on {ladder.topology} has no order: its cases are {set(series.status)}")
+    size = np.log(series.n)
+    line = regress(np.log(series.transient_time), log_error(series), size)
+    assert line is not None
+    measured, low, high = line[1]
+    claimed = power_of_n(claim.order, series)
+    sampled = ENGINES[series.engine.iloc[0]].sampled
+    return {
+        "method": claim.method,
+        "source": f"arXiv {claim.arxiv}",
+        "topology": ladder.topology,
+        "claimed_order": claimed,
+        "measured_order": measured,
+        "verdict": verdict(claimed, measured),
+        "claim": claim.claim,
+        "same_setup": claim.same_setup,
+        "difference": claim.difference,
+        "read": claim.read,
+        "instance": ", ".join(filter(None, [claim.instance, ladder.words])),
+        "sizes": f"{ladder.sizes[0]} to {ladder.sizes[-1]}",
+        "metric": series.metric.iloc[0],
+        "engine": series.engine.iloc[0],
+        "measured_order_low": low if sampled else math.nan,
+        "measured_order_high": high if sampled else math.nan,
+    }
+
+
+def verdict(claimed: float, measured: float) -> str:
+    """
+    >>> verdict(3, 2), verdict(3, 2.8), verdict(1.5, 2)
+    ('slack', 'attained', 'exceeded')
+    """
+    if abs(measured - claimed) <= MARGIN:
+        return "attained"
+    return "slack" if measured < claimed else "exceeded"
