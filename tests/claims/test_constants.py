@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from dsgd_transient.claims import bounds, recursions
-from dsgd_transient.claims.cases import Case
+from dsgd_transient.claims.scenarios import Scenario
 from dsgd_transient.claims.transitions import SampledTransitions
 from dsgd_transient.networks.sources import network
 
 # n = 2, ρ_w = ½, μ = 2, L = 4, σ² = 8, θ = 3, t = ±1.
-CASE = Case(network([[0.75, 0.25], [0.25, 0.75]]), curvatures=(2.0, 4.0), noise=8.0, horizon=1e3)
+SCENARIO = Scenario(network([[0.75, 0.25], [0.25, 0.75]]), curvatures=(2.0, 4.0), noise=8.0, horizon=1e3)
 
 
 def test_constants():
-    constants = CASE.constants
+    constants = SCENARIO.constants
     assert (constants.offset, constants.burn_in, constants.central_burn_in) == (24, 384, 6)
     assert (constants.start_error, constants.disagreement) == pytest.approx((4, 40))
     assert constants.rate == pytest.approx(1.8)
@@ -25,15 +25,15 @@ def test_constants():
 
 
 def test_the_other_branch_of_each_maximum():
-    assert replace(CASE.constants, start_error=100).uniform_bound == 100
+    assert replace(SCENARIO.constants, start_error=100).uniform_bound == 100
     # Just above θ = ¾, the pole of Ŵ outweighs K₁²X̂.
-    constants = replace(CASE.constants, theta=0.75 + 1e-9)
+    constants = replace(SCENARIO.constants, theta=0.75 + 1e-9)
     assert constants.mean_bound == pytest.approx((3 * (0.5625 + 0.140625) + 11.25) / 4e-9, rel=1e-5)
     assert constants.consensus_bound == pytest.approx(0.375 * 128 / 0.75 * constants.mean_bound / 97, rel=1e-5)
 
 
 def test_rates_begin_at_the_burn_in():
-    (mean, consensus), theorem = bounds.lemma_9_7(CASE), bounds.theorem_9_1(CASE)
+    (mean, consensus), theorem = bounds.lemma_9_7(SCENARIO), bounds.theorem_9_1(SCENARIO)
     first = theorem.claimed.argmax()
     assert theorem.k[first] == 360
     assert (mean.right[first], consensus.right[first]) == pytest.approx((17495.75 / 384, 91))
@@ -53,7 +53,7 @@ def test_rates_begin_at_the_burn_in():
 )
 def test_one_step_bounds(lemma, carried, right):
     values = {"k": 4, "step_size": 1 / 8, "mean": 9, "consensus": 8, "next_mean": 0, "next_consensus": 0, "descent": 2}
-    inequality = lemma(SampledTransitions("", CASE.constants, **{name: np.array([x]) for name, x in values.items()}))
+    inequality = lemma(SampledTransitions("", SCENARIO.constants, **{name: np.array([x]) for name, x in values.items()}))
     assert inequality.claimed
     assert inequality.carried == pytest.approx(carried)
     assert inequality.right == pytest.approx(right)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from latex2mathml.converter import convert
 
-from dsgd_transient.claims import bounds, cases, ledger, orders, recursions
+from dsgd_transient.claims import bounds, ledger, orders, recursions, scenarios
 from dsgd_transient.claims.constants import Constants
 from dsgd_transient.claims.statements import STATEMENTS
 from dsgd_transient.claims.transitions import along_curves, from_states, sampled_transitions
@@ -19,11 +19,11 @@ RING = network("ring", 8)
 
 @pytest.fixture(scope="module")
 def sweeps():
-    return {(sweep.variable, sweep.cases[0].placement): sweep for sweep in reversed(orders.network_sweeps())}
+    return {(sweep.variable, sweep.scenarios[0].placement): sweep for sweep in reversed(orders.network_sweeps())}
 
 
 def test_the_ledger(monkeypatch, sweeps):
-    monkeypatch.setattr(cases, "STRIDE", 487)
+    monkeypatch.setattr(scenarios, "STRIDE", 487)
     monkeypatch.setattr(orders, "network_sweeps", lambda: [sweeps["1/gap", "slowest"]])
     table = ledger.ledger()
     assert list(table) == ["claim", "verdict", "tightness", "cases", "statement", "check", "note"]
@@ -73,12 +73,12 @@ def test_lemma_9_4_as_printed_fails_only_for_unstable_steps():
 
 
 def test_a_false_bound_on_exact_moments_is_caught():
-    case = cases.Case(network("complete", 2))
-    theorem = bounds.theorem_9_1(case)
+    scenario = scenarios.Scenario(network("complete", 2))
+    theorem = bounds.theorem_9_1(scenario)
     # U tends to θ²σ²/((2θ − 1)nμ²k), and the bound has 1.5θ − 1 there.
     assert judge_inequality([theorem]).tightness == pytest.approx(3.5 / 5, rel=1e-5)
     assert not judge_inequality([replace(theorem, right=0.69 * theorem.right)]).holds
-    recursion = recursions.lemma_9_3(along_curves(case))
+    recursion = recursions.lemma_9_3(along_curves(scenario))
     row = ledger.row("lemma 9.3", judge_inequality([replace(recursion, right=recursion.right / 2)]), "")
     assert row["verdict"] == "fails"
     assert 1 < row["tightness"] <= 2
@@ -86,13 +86,13 @@ def test_a_false_bound_on_exact_moments_is_caught():
 
 
 def test_false_orders_of_the_transient_time_are_caught(sweeps):
-    def transient_time(case):
-        return case.transient_time
+    def transient_time(scenario):
+        return scenario.transient_time
 
-    linear = judge_order([sweeps["1/gap", "slowest"].growth(transient_time, lambda case: 1 / case.network.gap)])
+    linear = judge_order([sweeps["1/gap", "slowest"].growth(transient_time, lambda scenario: 1 / scenario.network.gap)])
     assert not linear.holds
     assert linear.tightness == pytest.approx(2, rel=0.01)
-    assert not judge_order([sweeps["1/gap", "identical"].growth(transient_time, orders.law, lower=True)]).holds
+    assert not judge_order([sweeps["1/gap", "identical"].growth(transient_time, orders.claimed_time, lower=True)]).holds
 
 
 def test_a_false_leading_constant_is_caught(monkeypatch):

@@ -3,40 +3,40 @@
 import numpy as np
 import pytest
 
-from dsgd_transient.claims import cases, orders
-from dsgd_transient.claims.transitions import FAMILIES, Objectives
+from dsgd_transient.claims import orders, scenarios
+from dsgd_transient.claims.transitions import KINDS_OF_OBJECTIVE, Objectives
 from dsgd_transient.networks.sources import network
 
 
 def test_every_level_of_every_factor_is_taken():
-    taken = cases.moment_cases()
-    networks = {case.network for case in taken}
+    taken = scenarios.moment_scenarios()
+    networks = {scenario.network for scenario in taken}
     factors = {
-        "curvatures": cases.CURVATURES,
-        "placement": cases.PLACEMENTS,
-        "noise": cases.NOISES,
-        "theta": cases.THETAS,
-        "start": cases.STARTS,
+        "curvatures": scenarios.CURVATURES,
+        "placement": scenarios.PLACEMENTS,
+        "noise": scenarios.NOISES,
+        "theta": scenarios.THETAS,
+        "start": scenarios.STARTS,
     }
     for name, levels in factors.items():
-        assert {getattr(case, name) for case in taken} == set(levels)
-    assert len(networks) == len(cases.small_networks())
+        assert {getattr(scenario, name) for scenario in taken} == set(levels)
+    assert len(networks) == len(scenarios.small_networks())
     assert any(each.gap == pytest.approx(1) for each in networks)
     assert any(each.gap < each.decays[1:].min() for each in networks)
     assert all(each.matrix.min() >= 0 for each in networks)
 
 
 def test_sweeps_move_the_size_and_the_gap_apart():
-    sweeps = {sweep.variable: [case.network for case in sweep.cases] for sweep in orders.network_sweeps()}
+    sweeps = {sweep.variable: [scenario.network for scenario in sweep.scenarios] for sweep in orders.network_sweeps()}
     assert [each.gap for each in sweeps["n"]] == pytest.approx([1e-4] * 4)
     assert [each.gap for each in sweeps["1/gap"]] == pytest.approx(orders.GAPS)
     assert {each.n for each in sweeps["1/gap"]} == {16}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_objectives_are_strongly_convex_and_smooth(family):
+@pytest.mark.parametrize("kind", KINDS_OF_OBJECTIVE)
+def test_objectives_are_strongly_convex_and_smooth(kind):
     rng = np.random.default_rng(0)
-    objectives = Objectives.draw(family, 5, 2.0, 7.0, rng)
+    objectives = Objectives.draw(kind, 5, 2.0, 7.0, rng)
     here, there = rng.standard_normal((2, 1000, 5, 2))
     move, change = there - here, objectives.pulls(there) - objectives.pulls(here)
     lengths = np.sum(move**2, axis=2)

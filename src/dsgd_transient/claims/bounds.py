@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from dsgd_transient.claims.cases import Case
+from dsgd_transient.claims.scenarios import Scenario
 from dsgd_transient.claims.verdicts import Inequality
 from dsgd_transient.networks.sources import network
 
 
-def lemma_9_5(case: Case) -> Inequality:
-    errors, n = case.errors, case.network.n
-    return Inequality(str(case), n, errors.steps, n * errors.decentralized, case.constants.uniform_bound)
+def lemma_9_5(scenario: Scenario) -> Inequality:
+    errors, n = scenario.errors, scenario.network.n
+    return Inequality(str(scenario), n, errors.steps, n * errors.decentralized, scenario.constants.uniform_bound)
 
 
 def lemma_9_6() -> Iterator[Inequality]:
@@ -26,31 +26,31 @@ def lemma_9_6() -> Iterator[Inequality]:
             yield Inequality(setting, 0, factors + 1, decay, 2 * power)
 
 
-def lemma_9_7(case: Case) -> tuple[Inequality, Inequality]:
+def lemma_9_7(scenario: Scenario) -> tuple[Inequality, Inequality]:
     """The bounds on U and on V."""
-    errors, constants = case.errors, case.constants
+    errors, constants = scenario.errors, scenario.constants
     return (
-        after_burn_in(case, errors.mean, constants.mean_bound / shifted(case)),
-        after_burn_in(case, errors.consensus, constants.consensus_bound / shifted(case) ** 2),
+        after_burn_in(scenario, errors.mean, constants.mean_bound / shifted(scenario)),
+        after_burn_in(scenario, errors.consensus, constants.consensus_bound / shifted(scenario) ** 2),
     )
 
 
-def theorem_9_1(case: Case) -> Inequality:
-    constants, theta = case.constants, case.theta
+def theorem_9_1(scenario: Scenario) -> Inequality:
+    constants, theta = scenario.constants, scenario.theta
     first = constants.step_noise / (1.5 * theta - 1)
     from_consensus = 6 * theta * constants.condition**2 * constants.consensus_bound / constants.n
     second = (3 * (1.5 * theta - 1) * constants.step_noise + from_consensus) / (1.5 * theta - 2)
-    return after_burn_in(case, case.errors.mean, first / shifted(case) + second / shifted(case) ** 2)
+    return after_burn_in(scenario, scenario.errors.mean, first / shifted(scenario) + second / shifted(scenario) ** 2)
 
 
-def shifted(case: Case) -> np.ndarray:
+def shifted(scenario: Scenario) -> np.ndarray:
     """k̃ = k + K."""
-    return case.errors.steps + case.constants.offset
+    return scenario.errors.steps + scenario.constants.offset
 
 
-def after_burn_in(case: Case, left: np.ndarray, right: np.ndarray) -> Inequality:
-    claimed = shifted(case) >= case.constants.burn_in
-    return Inequality(str(case), case.network.n, case.errors.steps, left, right, claimed=claimed)
+def after_burn_in(scenario: Scenario, left: np.ndarray, right: np.ndarray) -> Inequality:
+    claimed = shifted(scenario) >= scenario.constants.burn_in
+    return Inequality(str(scenario), scenario.network.n, scenario.errors.steps, left, right, claimed=claimed)
 
 
 def bound_curves() -> pd.DataFrame:
@@ -58,15 +58,15 @@ def bound_curves() -> pd.DataFrame:
 
     The columns are `step`, `quantity`, `series` and `value`. Lemma 9.5 bounds nU + V, and so each of the two.
     """
-    case = Case(network("ring", 16))
-    steps, uniform = case.errors.steps, case.constants.uniform_bound
-    (mean, consensus), theorem = lemma_9_7(case), theorem_9_1(case)
+    scenario = Scenario(network("ring", 16))
+    steps, uniform = scenario.errors.steps, scenario.constants.uniform_bound
+    (mean, consensus), theorem = lemma_9_7(scenario), theorem_9_1(scenario)
     curves = {
-        ("U", "exact"): (case.errors.mean, True),
-        ("U", "lemma 9.5"): (uniform / case.network.n, True),
+        ("U", "exact"): (scenario.errors.mean, True),
+        ("U", "lemma 9.5"): (uniform / scenario.network.n, True),
         ("U", "lemma 9.7"): (mean.right, mean.claimed),
         ("U", "theorem 9.1"): (theorem.right, theorem.claimed),
-        ("V", "exact"): (case.errors.consensus, True),
+        ("V", "exact"): (scenario.errors.consensus, True),
         ("V", "lemma 9.5"): (uniform, True),
         ("V", "lemma 9.7"): (consensus.right, consensus.claimed),
     }

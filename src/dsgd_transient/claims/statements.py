@@ -1,4 +1,4 @@
-"""Each claim as it is checked, in LaTeX, with any misprint corrected."""
+"""Each claim as it is checked, in LaTeX, with any misprint corrected, and what was corrected."""
 
 DESCENT = r"\|\bar{x} - \alpha_k \nabla f(\bar{x}) - x^*\|"
 LAW = r"\left(\frac{n}{(1-\rho_w^2)^2}\right)"
@@ -55,3 +55,14 @@ STATEMENTS = {
     "corollary 9.1": r"K_T = O" + LAW + r", \quad R'(k) \le " + RATE + r" O(1), \quad k \ge K_T",
     "sharpness": r"K_T = \Omega" + LAW,
 }
+
+CORRECTIONS = {
+    "lemma 7.2": "only for 1/(μk) < 2/(μ + L), which its derivation needs",
+    "lemma 9.4": "ρ_w² once on the terms in α_k L, as in its derivation, where it is printed twice",
+    "lemma 9.5": "with its section's step θ/(μ(k + K)), where none is printed",
+    "lemma 9.7": "only for θ > ¾, since Ŵ divides by 4θ − 3",
+    "theorem 9.3": "with the step θ/(μk) that its recursion uses, where 1/(μk) is printed",
+    "corollary 9.1": "μ²k in the denominator, where μ^(2k) is printed",
+    "sharpness": "Ω where O is printed, and on the hard instance, where none is named",
+}
+"""A statement is corrected only where the chapter itself shows what was meant."""

@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from dsgd_transient.claims.cases import CONSECUTIVE, Case, describe, small_networks
 from dsgd_transient.claims.constants import Assumptions
+from dsgd_transient.claims.scenarios import CONSECUTIVE, Scenario, describe, small_networks
 from dsgd_transient.model.seeds import seed_for
 from dsgd_transient.networks.network import Network
 
-FAMILIES = ("a shared Hessian", "unequal Hessians", "log-cosh terms")
+KINDS_OF_OBJECTIVE = ("a shared Hessian", "unequal Hessians", "log-cosh terms")
 CURVATURE_RANGES = ((1.0, 1.0), (0.5, 0.95), (1.0, 3.0), (2.0, 20.0))
 DIM = 2
 STATES = 500
@@ -38,13 +38,11 @@ class SampledTransitions(Transitions):
     """‖x̄ − α∇f(x̄) − x*‖."""
 
 
-def along_curves(case: Case) -> Transitions:
-    errors, now, then = case.errors, slice(CONSECUTIVE), slice(1, CONSECUTIVE + 1)
+def along_curves(scenario: Scenario) -> Transitions:
+    errors, now, then = scenario.errors, slice(CONSECUTIVE), slice(1, CONSECUTIVE + 1)
     k = errors.steps[now]
     before, after = ((errors.mean[at], errors.consensus[at]) for at in (now, then))
-    return Transitions(
-        str(case), case.constants, k, case.trial.schedule.scale / (k + case.trial.schedule.offset), *before, *after
-    )
+    return Transitions(str(scenario), scenario.constants, k, scenario.trial.schedule.at(k), *before, *after)
 
 
 @dataclass(frozen=True)
@@ -63,14 +61,14 @@ class Objectives:
     """Of the additive noise, summed over the coordinates."""
 
     @classmethod
-    def draw(cls, family: str, n: int, convexity: float, smoothness: float, rng: np.random.Generator) -> "Objectives":
-        shared = family == "a shared Hessian"
+    def draw(cls, kind: str, n: int, convexity: float, smoothness: float, rng: np.random.Generator) -> "Objectives":
+        shared = kind == "a shared Hessian"
         angles = rng.uniform(0, np.pi, n) * (not shared)
         axes = np.array([[np.cos(angles), -np.sin(angles)], [np.sin(angles), np.cos(angles)]]).transpose(2, 0, 1)
         # Curvatures of exactly μ and L are the ones that strain the bounds.
         steep = np.tile([0, 1], (n, 1)) if shared else rng.integers(2, size=(n, DIM))
         extra = (smoothness - convexity) * steep
-        bends = extra * (family == "log-cosh terms")
+        bends = extra * (kind == "log-cosh terms")
         biases = rng.standard_normal((n, DIM)) * rng.choice([0, 0.1, 10])
         variances = rng.choice([0.01, 1, 100]) * (np.ones(n) if shared else rng.uniform(0.5, 1, n))
         shifts = rng.standard_normal((n, DIM))
@@ -101,16 +99,16 @@ def draw_states(network: Network, rng: np.random.Generator) -> tuple[np.ndarray,
     sizes = 10 ** rng.uniform(-3, 3, (2, STATES, 1, 1)) * (rng.random((2, STATES, 1, 1)) > 0.25)
     deviations = rng.standard_normal((STATES, network.n, DIM))
     # Half lie along the slowest eigenvector, where mixing helps least.
-    deviations[::2] = network.spectrum.slowest_vector()[:, None] * deviations[::2, :1]
+    deviations[::2] = network.mixing.slowest_vector()[:, None] * deviations[::2, :1]
     deviations -= deviations.mean(axis=1, keepdims=True)
     return sizes[0] * rng.standard_normal((STATES, 1, DIM)), sizes[1] * deviations
 
 
-def from_states(network: Network, family: str, convexity: float, smoothness: float) -> SampledTransitions:
+def from_states(network: Network, kind: str, convexity: float, smoothness: float) -> SampledTransitions:
     """The step is section 9.1's α_k = 1/(μk), so the first few are too long to be stable where L > 2μ."""
-    setting = f"{describe(network)}, {family}, μ = {convexity:g}, L = {smoothness:g}, α_k = 1/(μk), a sampled state"
+    setting = f"{describe(network)}, {kind}, μ = {convexity:g}, L = {smoothness:g}, α_k = 1/(μk), a sampled state"
     rng = np.random.default_rng(seed_for(0, setting))
-    objectives = Objectives.draw(family, network.n, convexity, smoothness, rng)
+    objectives = Objectives.draw(kind, network.n, convexity, smoothness, rng)
     given = Assumptions(network, convexity, smoothness, objectives.variances.max(), np.sum(objectives.biases**2))
     centres, deviations = draw_states(network, rng)
     k = np.floor(1000 ** rng.random(STATES))
@@ -122,5 +120,5 @@ def from_states(network: Network, family: str, convexity: float, smoothness: flo
 
 
 def sampled_transitions() -> list[SampledTransitions]:
-    settings = product(small_networks(), FAMILIES, CURVATURE_RANGES)
-    return [from_states(network, family, *curvatures) for network, family, curvatures in settings]
+    settings = product(small_networks(), KINDS_OF_OBJECTIVE, CURVATURE_RANGES)
+    return [from_states(network, kind, *curvatures) for network, kind, curvatures in settings]

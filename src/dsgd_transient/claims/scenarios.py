@@ -7,17 +7,19 @@ from itertools import product
 import numpy as np
 
 from dsgd_transient.claims.constants import Constants
-from dsgd_transient.engines.exact.engine import ENGINE
+from dsgd_transient.engines.catalogue import engine_named
+from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.oracle import Oracle
-from dsgd_transient.model.schedules import Step
+from dsgd_transient.model.schedules import Step, from_theta
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
 from dsgd_transient.problems.quadratic import Quadratic
 
+ENGINE = "exact"
 CURVATURES = ((1.0,), (0.5, 1.0), (2.0, 3.0, 10.0))
 PLACEMENTS = ("slowest", "random", "identical")
 NOISES = (1.0, 0.01, 100.0)
@@ -43,7 +45,7 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class Case:
+class Scenario:
     """DSGD on a quadratic problem. The defaults are the hard instance."""
 
     network: Network
@@ -58,11 +60,11 @@ class Case:
     horizon: float = 1e12
 
     def __str__(self) -> str:
-        shift, spread = self.start
+        centre, spread = self.start
         return (
             f"{describe(self.network)}, curvatures {', '.join(f'{h:g}' for h in self.curvatures)}, "
-            f"{self.placement} placement, σ² = {self.noise:g}, θ = {self.theta:g}, K = {self.trial.schedule.offset:g}, "
-            f"x_i(0) − x* = {shift:g}{f' + {spread:g}·t_i' if spread else ''}".replace("+ -", "− ")
+            f"{self.placement} placement, σ² = {self.noise:g}, θ = {self.theta:g}, K = {self.shift:g}, "
+            f"x_i(0) − x* = {centre:g}{f' + {spread:g}·t_i' if spread else ''}".replace("+ -", "− ")
         )
 
     @cached_property
@@ -70,24 +72,28 @@ class Case:
         problem = Quadratic.model_validate(
             {"curvatures": self.curvatures, "placement": self.placement, "noise_variance": self.noise}
         )
-        trial = Trial.of(problem, self.network, step=Step(theta=self.theta))
-        shift, spread = self.start
-        instance = replace(trial.instance, start=shift + spread * trial.instance.start)
-        schedule = replace(trial.schedule, offset=self.offset or trial.schedule.offset)
-        return replace(trial, oracle=Oracle(instance), schedule=schedule)
+        trial = Trial.of(problem, self.network, step=Step(theta=self.theta, offset=self.shift))
+        centre, spread = self.start
+        instance = replace(trial.instance, start=centre + spread * trial.instance.start)
+        return replace(trial, oracle=Oracle(instance))
+
+    @property
+    def shift(self) -> float:
+        """K."""
+        return self.offset or from_theta(self.theta, (min(self.curvatures), max(self.curvatures)))[1]
 
     @cached_property
     def constants(self) -> Constants:
-        instance = self.trial.instance
-        assert instance.at_optimum is not None
+        instance, model = self.trial.instance, self.trial.oracle.model
+        assert model is not None
         return Constants(
             self.network,
             convexity=min(self.curvatures),
             smoothness=max(self.curvatures),
             noise=self.noise,
-            disagreement=float(np.sum(instance.at_optimum().gradients ** 2)),
+            disagreement=float(np.sum(model.gradients**2)),
             theta=self.theta,
-            offset=self.trial.schedule.offset,
+            offset=self.shift,
             start_error=float(np.sum((self.trial.start - instance.optimum) ** 2)),
         )
 
@@ -96,36 +102,31 @@ class Case:
         """At the first steps, at k = K₁ − K where the rates begin, and on a logarithmic grid up to the horizon."""
         steps = [
             *range(CONSECUTIVE + 1),
-            self.constants.burn_in - self.trial.schedule.offset,
+            self.constants.burn_in - self.shift,
             *recorded_steps(self.horizon),
         ]
         return self.errors_at(np.unique(np.minimum(steps, self.horizon)))
 
     def errors_at(self, steps: np.ndarray) -> Errors:
-        curves = ENGINE.curves(self.trial, steps, 1, Workspace())
+        curves = engine_named(ENGINE).curves(self.trial, steps, 1, Workspace())
         mean, consensus, central = curves.errors[0].T
         return Errors(steps, mean, consensus, curves.decentralized[0], central)
 
     @cached_property
     def transient_time(self) -> float:
         """K_T, at a threshold of 2."""
-        return float(ENGINE.measure(self.trial, Goal(), Workspace()).estimate.value)
+        return float(measure(engine_named(ENGINE), self.trial, Goal(), Workspace()).estimate.value)
 
 
 def describe(network: Network) -> str:
     return f"{network.topology} of {network.n} agents, ρ_w = {1 - network.gap:z.3f}"
 
 
-def reweighted(network: Network, factor: float) -> Network:
-    """The same graph with I − W multiplied by `factor`."""
-    return replace(network, weights="given", link_weights=network.link_weights * factor)
-
-
 def small_networks() -> list[Network]:
     return [
-        reweighted(network("path", 2), 0.75),  # λ₂ = ¼
-        reweighted(network("path", 2), 1.9),  # λ₂ = −0.9
-        reweighted(network("ring", 6), 1.96),  # λ_n = −0.96 sets the gap
+        network("path", 2).damped(0.75),  # λ₂ = ¼
+        network("path", 2).damped(1.9),  # λ₂ = −0.9
+        network("ring", 6).damped(1.96),  # λ_n = −0.96 sets the gap
         network("complete", 8, weights="metropolis"),  # a gap of 1
         network("star", 8),
         network("grid", 9, weights="metropolis"),
@@ -134,6 +135,6 @@ def small_networks() -> list[Network]:
     ]
 
 
-def moment_cases() -> list[Case]:
+def moment_scenarios() -> list[Scenario]:
     combinations = list(product(small_networks(), CURVATURES, PLACEMENTS, NOISES, THETAS, STARTS))
-    return [Case(*combination) for combination in combinations[::STRIDE]]
+    return [Scenario(*combination) for combination in combinations[::STRIDE]]
