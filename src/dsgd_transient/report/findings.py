@@ -1,122 +1,133 @@
-"""What the tables say, in sentences."""
+"""What the tables say, in sentences, by section of the report."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
-from dsgd_transient.analysis.fits import law, measured
-from dsgd_transient.report.formats import markdown_text
+from dsgd_transient.analysis import comparisons, standing
+from dsgd_transient.analysis.fits import is_approximate, is_exact
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.report import checks, phrases
+from dsgd_transient.report.ledgers import chapter, literature_findings
+from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences, span
+from dsgd_transient.report.results import Results
 
-SLACK = 0.1
-"""A slope departs from the law if it is further than this from 1, and its interval excludes 1."""
-REMEDIES = {"not_reached": "Raise max_steps, or use the exact engine.", "diverged": "Use a smaller step."}
+STANDINGS = {
+    "follows": "K_T grows as n/gap² on {}.",
+    "slack": "K_T grows more slowly than n/gap² on {}.",
+    "outgrows": "K_T grows faster than n/gap² on {}.",
+    "violates": "K_T grows faster than n/gap² on {}.",
+    "unclear": "The slope is too uncertain to judge on {}.",
+}
+CONSEQUENCES = {
+    "slack": "The bound holds there, and is slack.",
+    "outgrows": "That violates the bound only if it goes on in larger networks, which these sizes do not show.",
+    "violates": "It does so up to the largest sizes, which violates the bound.",
+}
+TARGETS = {
+    comparisons.WORST_CASE: "in the worst case, where each network gets the targets that it averages most slowly",
+    comparisons.OWN_DATA: "with your network's own targets held fixed",
+}
 
-Tables = dict[str, pd.DataFrame]
 
-
-def findings(tables: Tables) -> dict[str, list[str]]:
-    """Sentences by section of the report."""
+def findings(results: Results) -> dict[str, list[Paragraph]]:
+    cases, tables = results.cases, results.tables
     sections = {
-        "law": [*extent(tables)],
-        "agreement": [*agreement(tables)],
-        "prediction": [*prediction(tables)],
-        "departures": [*departures(tables), *unmeasured(tables)],
-        "data": [*data(tables)],
-        "topologies": [*places(tables)],
-        "claims": [*verdicts(tables)],
+        "law": [*growth(cases)],
+        "data": [*data(cases)],
+        "networks": [*rankings(tables["topologies"], cases)] if "topologies" in tables else [],
+        "algorithms": [*powers(cases)],
+        "checks": [*checks.agreement(tables), *checks.prediction(tables)],
+        "claims": [Paragraph("The chapter.", chapter(tables["claims"]))] if "claims" in tables else [],
+        "literature": [*literature_findings(tables["literature"])] if "literature" in tables else [],
     }
-    return {section: sentences for section, sentences in sections.items() if sentences}
+    return {section: paragraphs for section, paragraphs in sections.items() if paragraphs}
 
 
-def as_markdown(sentences: list[str]) -> str:
-    return "".join(f"- {markdown_text(sentence)}\n" for sentence in sentences)
+def growth(cases: pd.DataFrame) -> Iterator[Paragraph]:
+    """DSGD against the law. Only where the bound applies is it called slack or violated."""
+    for _, group in groupby(standing.slopes(cases), key=lambda slope: slope.case.experiment):
+        slopes, parts = list(group), []
+        for kind, sentence in STANDINGS.items():
+            if alike := [slope for slope in slopes if slope.standing == kind]:
+                places = (f"{phrases.topology_words(each.case)} ({slope_words(each)})" for each in alike)
+                parts.append(sentence.format(listed(places)))
+                parts.append(CONSEQUENCES.get(kind, "") if all(each.covered for each in alike) else "")
+        if outside := [phrases.topology_words(slope.case) for slope in slopes if not slope.covered]:
+            what = "this set-up" if len(outside) == len(slopes) else listed(outside)
+            parts.append(f"The paper's bound is not known to cover {what}.")
+        yield Paragraph(f"DSGD in {phrases.variant_name(slopes[0].case)}.", sentences(*parts))
 
 
-def interval(row: Any, name: str) -> str:
-    value, low, high = (getattr(row, name + suffix) for suffix in ("", "_low", "_high"))
-    return f"{value:.3f}" + ("" if np.isnan(low) else f" [{low:.3f}, {high:.3f}]")
+def slope_words(slope: standing.Slope) -> str:
+    kind = ENGINES[slope.case.engine]
+    return f"{'' if kind.exact else kind.adjective + ' '}slope {slope.value:z.2f}"
 
 
-def extent(tables: Tables) -> Iterator[str]:
-    cases = measured(tables["cases"])
-    leading = cases[cases.experiment.isin(tables["headline"].experiment) & (cases.algorithm == "dsgd")]
-    for experiment, group in leading.groupby("experiment", sort=False):
-        scale = law(group)
-        last = group.loc[scale.idxmax()]
-        yield (
-            f"The cases of {experiment} span {np.ptp(np.log10(scale)):.1f} decades of n/gap². At the far end "
-            f"({last.topology}, n = {last.n:,}), K_T = {last.transient_time:.3g} = "
-            f"{last.transient_time / scale.max():.3f} n/gap²."
+def powers(cases: pd.DataFrame) -> Iterator[Paragraph]:
+    """The power of n for the algorithms other than DSGD, and for DSGD where it stands beside them."""
+    others = cases.drop(standing.of_dsgd(cases).index)
+    compared = cases[cases.experiment.isin(others.experiment)]
+    for _, rivals in compared.groupby(["experiment", "topology"], sort=False):
+        parts = []
+        for _, group in rivals.groupby("algorithm", sort=False):
+            series = standing.widest(group)
+            if len(series) >= 3:
+                power = np.polyfit(np.log(series.n), np.log(series.transient_time), 1)[0]
+                about = "approximately " if is_approximate(series.engine).any() else ""
+                parts.append(f"{about}{power:z.1f} for {phrases.algorithm_words(series.iloc[0])}")
+        if parts:
+            first = rivals.iloc[0]
+            text = f"On {phrases.topology_words(first)}, the power of n in K_T is {listed(parts)}."
+            yield Paragraph(f"{phrases.variant_name(first)}.", text)
+
+
+def data(cases: pd.DataFrame) -> Iterator[Paragraph]:
+    for _, entry in cases[cases.data.fillna("") != ""].groupby("entry", sort=False):
+        parts = [
+            f"The data are {first.data}" + (f", with {first.scaling}." if first.scaling else ".")
+            for first in entry.fillna({"scaling": ""}).drop_duplicates(["data", "scaling"]).itertuples()
+        ]
+        known = entry.dropna(subset=["heterogeneity", "noise"])
+        if len(known):
+            parts.append(
+                f"At the optimum, the agents' mean squared gradient (the heterogeneity) is {span(known.heterogeneity)}, "
+                f"and the variance of a gradient (the noise) is {span(known.noise)}."
+            )
+        yield Paragraph(f"{phrases.entry_name(entry.iloc[0])}.", sentences(*parts))
+
+
+def rankings(table: pd.DataFrame, cases: pd.DataFrame) -> Iterator[Paragraph]:
+    for (experiment, algorithm, n, targets), contest in table.groupby(comparisons.CONTEST, sort=False):
+        ranked, unranked = contest.dropna(subset="rank"), contest[contest["rank"].isna()]
+        if len(ranked) < 2:
+            continue
+        case = cases[(cases.experiment == experiment) & (cases.algorithm == algorithm)].iloc[0]
+        setting = ", ".join(
+            filter(None, [f"For {phrases.algorithm_words(case)} with {n:,} agents", TARGETS.get(targets)])
+        )
+        places = [place(tied) for _, tied in ranked.groupby("rank")]
+        order = (
+            f"from quickest to slowest: {'; '.join(places)}" if len(places) > 1 else f"there is no order: {places[0]}"
+        )
+        rough = is_approximate(ranked.engine).sum()
+        yield Paragraph(
+            f"{phrases.variant_name(case)}.",
+            sentences(
+                f"{setting}, {order}.",
+                f"{counted(rough, 'of these values is', 'of these values are')} approximate." if rough else "",
+                f"There is no value for {topology_list(unranked)}." if len(unranked) else "",
+            ),
         )
 
 
-def agreement(tables: Tables) -> Iterator[str]:
-    if len(table := tables.get("agreement", pd.DataFrame())):
-        covered = table.exact.between(table.ci_low, table.ci_high.fillna(np.inf)).sum()
-        yield (
-            f"The 95% interval of the simulation covers the exact value in {covered} of {len(table)} cases. "
-            f"The largest distance is {table.z.abs().max():.1f} standard errors, and "
-            f"{(~table.agrees).sum() or 'none'} of the cases disagree beyond sampling error."
-        )
+def topology_list(rows: pd.DataFrame) -> str:
+    return listed(map(phrases.topology_words, rows.itertuples()))
 
 
-def prediction(tables: Tables) -> Iterator[str]:
-    table = tables.get("prediction", pd.DataFrame(columns=["engine", "transient_time"]))
-    if len(late := table[(table.engine == "exact") & (table.transient_time > 1e6)]):
-        miss = (late.ratio - 1).abs()
-        yield (
-            f"Over the {len(late)} exact cases with K_T above a million, the closed form misses by "
-            f"{100 * miss.median():.2g}% in the median and by {100 * miss.max():.2g}% at most."
-        )
-
-
-def departures(tables: Tables) -> Iterator[str]:
-    fits = tables["fits"].sort_values("engine", kind="stable").drop_duplicates(["experiment", "algorithm", "topology"])
-    clear = (fits.points > 2) & ((fits.slope_high < 1) | (fits.slope_low > 1))
-    apart = fits[(fits.algorithm == "dsgd") & clear & ((fits.slope - 1).abs() > SLACK)]
-    for fit in apart.sort_index().itertuples():
-        yield (
-            f"On {fit.experiment}, {fit.topology} ({fit.engine}), K_T grows "
-            f"{'more slowly' if fit.slope < 1 else 'faster'} than the law: the slope is {interval(fit, 'slope')}."
-        )
-
-
-def unmeasured(tables: Tables) -> Iterator[str]:
-    cases = tables["cases"]
-    for (experiment, status), group in cases[cases.status.isin(list(REMEDIES))].groupby(["experiment", "status"]):
-        names = ", ".join(f"{case.algorithm} on {case.topology} of {case.n}" for case in group.itertuples())
-        yield f"In {experiment}, these cases are {status} and stay out of the fits: {names}. {REMEDIES[status]}"
-
-
-def data(tables: Tables) -> Iterator[str]:
-    def span(values: pd.Series) -> str:
-        return " to ".join(dict.fromkeys(f"{value:.3g}" for value in (values.min(), values.max())))
-
-    cases = tables["cases"]
-    for experiment, group in cases[cases.problem == "logistic"].groupby("experiment", sort=False):
-        found = measured(group)[lambda table: table.algorithm == "dsgd"]
-        constant = f" DSGD's K_T is {span(found.transient_time / law(found))} times n/gap²." if len(found) else ""
-        yield (
-            f"{experiment} uses {group.data.iloc[0]}, with {group.scaling.iloc[0]}. At the optimum its heterogeneity "
-            f"is {span(group.heterogeneity)} and its noise {span(group.noise)}.{constant}"
-        )
-
-
-def places(tables: Tables) -> Iterator[str]:
-    if "topologies" in tables:
-        known = tables["topologies"].dropna(subset="transient_time")
-        known = known[known.duplicated(["experiment", "algorithm", "n"], keep=False)]
-        for (experiment, algorithm, n), group in known.groupby(["experiment", "algorithm", "n"], sort=False):
-            order = ", ".join(group.topology)
-            yield f"For {algorithm} with {n:,} agents on {experiment}, from quickest to slowest: {order}."
-
-
-def verdicts(tables: Tables) -> Iterator[str]:
-    if "claims" in tables:
-        claims = tables["claims"]
-        failed = claims.claim[claims.verdict == "fails"]
-        rest = f" These fail: {', '.join(failed)}." if len(failed) else ""
-        held = len(claims) - len(failed)
-        yield f"Of the chapter's {len(claims)} statements, {held} hold, some after a correction.{rest}"
+def place(tied: pd.DataFrame) -> str:
+    if len(tied) == 1:
+        return topology_list(tied)
+    return f"{topology_list(tied)} ({'tied' if is_exact(tied.engine).all() else 'too close to tell apart'})"

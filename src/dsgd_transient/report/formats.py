@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from dsgd_transient.analysis.fits import is_approximate
+from dsgd_transient.analysis.fits import is_approximate, with_interval
 
 SUFFIXES = (".csv", ".md", ".tex")
 STEP_COUNTS = ("transient_time", "ci_low", "ci_high", "exact", "against_time")
 THREE_PLACES = ("slope", "n_exponent", "gap_exponent", "order", "published", "ratio", "tightness")
-PLACES = {"decades": 1, "z": 1, "claimed_order": 2, "measured_order": 2}
+PLACES = {"decades": 1, "z": 1} | dict.fromkeys(["claimed_order", *with_interval("measured_order")], 2)
 ENGINE_OF = {"transient_time": "engine", "against_time": "against"}
 """The column that says where a value comes from."""
 FORMULA = re.compile(r"(?=[=+\-@\t\r])(?![+-]?[\d.]+(e[+-]?\d+)?$)")
@@ -45,7 +45,11 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         text = text.drop(columns=[low, high])
     for name, engine in ENGINE_OF.items():
         if name in text and engine in text:
-            text[name] = text[name].mask(is_approximate(text[engine]) & (text[name] != ""), "≈ " + text[name])
+            # Its brackets would be taken for an interval, and only restate the engine's 5%.
+            bare = text[name].str.split(" [", regex=False).str[0]
+            text[name] = text[name].mask(is_approximate(text[engine]) & (bare != ""), "≈ " + bare)
+    if "correction" in text:
+        text["verdict"] = text.verdict.mask((text.verdict == "holds") & (text.correction != ""), "holds once corrected")
     return text.rename(columns=lambda name: name.replace("_", " "))
 
 

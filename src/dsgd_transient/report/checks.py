@@ -1,0 +1,71 @@
+"""What the engines and the closed form say of one another, in sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from dsgd_transient.analysis.agreement import APPROXIMATION
+from dsgd_transient.analysis.fits import is_approximate, is_exact, is_sampled
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences
+
+LATE = 1e6
+"""The closed form is asymptotic, so it is summed up only where K_T is above this."""
+SILENCES = {"not_reached": "it ran out of steps", "out_of_range": "the case is out of the approximation's range"}
+
+
+def agreement(tables: dict[str, pd.DataFrame]) -> Iterator[Paragraph]:
+    if "agreement" not in tables:
+        return
+    for (engine, against), pairs in tables["agreement"].groupby(["engine", "against"], sort=False):
+        decided, valued = pairs.dropna(subset="agrees"), pairs.dropna(subset=["transient_time", "against_time"])
+        in_status = (~decided.agrees & ~decided.index.isin(valued.index)).sum()
+        parts = [
+            f"They agree in {decided.agrees.sum():,} of {counted(len(decided), 'case')}, {allowing(pairs)}."
+            * bool(len(decided)),
+            f"In {counted(in_status, 'case')} they differ in status." * bool(in_status),
+            distances(valued) if len(valued) else "",
+            *(
+                f"In {counted(count, 'case')} one of them claims nothing: {reason}."
+                for status, reason in SILENCES.items()
+                if (count := ((pairs.status == status) | (pairs.against_status == status)).sum())
+            ),
+        ]
+        yield Paragraph(
+            f"{ENGINES[engine].adjective.capitalize()} against {ENGINES[against].adjective} values.", sentences(*parts)
+        )
+
+
+def allowing(pairs: pd.DataFrame) -> str:
+    margins = [
+        is_sampled(pairs.engine).any() and "sampling error",
+        (is_approximate(pairs.engine) | is_approximate(pairs.against)).any()
+        and f"the approximation's {APPROXIMATION:.0%}",
+    ]
+    return f"allowing for {listed(margin for margin in margins if margin)}"
+
+
+def distances(pairs: pd.DataFrame) -> str:
+    if is_sampled(pairs.engine).all() and is_exact(pairs.against).all():
+        covered = pairs.exact.between(pairs.ci_low, pairs.ci_high.fillna(np.inf)).sum()
+        return (
+            f"The 95% interval covers the exact value in {covered:,} of {len(pairs):,}, and the largest distance is "
+            f"{pairs.z.abs().max():.1f} standard errors."
+        )
+    miss = (pairs.ratio - 1).abs().dropna()
+    return f"The largest difference is {100 * miss.max():.1f}%." if len(miss) else ""
+
+
+def prediction(tables: dict[str, pd.DataFrame]) -> Iterator[Paragraph]:
+    if "prediction" not in tables:
+        return
+    table = tables["prediction"]
+    late = table[is_exact(table.engine) & (table.transient_time > LATE)]
+    if len(late) > 1:
+        miss = 100 * (late.ratio - 1).abs()
+        yield Paragraph(
+            "The closed form.",
+            f"Over the {len(late):,} exact cases with K_T above a million, it misses by {miss.median():.3f}% in the "
+            f"median and by {miss.max():.1f}% at most.",
+        )

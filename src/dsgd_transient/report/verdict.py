@@ -1,0 +1,146 @@
+"""The paragraphs that open the README and the report. What they say follows from the tables."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from dsgd_transient.analysis.agreement import agreement
+from dsgd_transient.analysis.fits import is_exact, is_sampled, measured
+from dsgd_transient.analysis.standing import (
+    BOUNDED,
+    ENOUGH_DECADES,
+    Replication,
+    decades,
+    replication,
+    same_sizes,
+    slopes,
+)
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.report.experiments import experiments
+from dsgd_transient.report.ledgers import chapter, literature_count
+from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences, span, topology_words, whole
+from dsgd_transient.report.results import Results
+
+LEADS = {
+    "replicates": "It replicates.",
+    "does not replicate": "It does not replicate.",
+    "undecided": "These results do not decide it.",
+}
+
+
+def verdict(results: Results) -> list[Paragraph]:
+    """A verdict on the paper's claim if an experiment tests it, and otherwise what each experiment found."""
+    test = replication(results.cases)
+    if test is None:
+        return experiments(results.cases)
+    others = results.cases[results.cases.experiment != test.cases.experiment.iloc[0]]
+    paragraphs = [
+        Paragraph("The claim.", claim(test)),
+        Paragraph(LEADS[test.outcome], sentences(ratio(test), exponents(test), doubt(test))),
+        Paragraph("The evidence.", sentences(source(test), simulation(test), small_networks(test))),
+        Paragraph("Where it is not sharp.", elsewhere(others)),
+        Paragraph("What was read.", sources(results.tables)),
+    ]
+    return [paragraph for paragraph in paragraphs if paragraph.text]
+
+
+def claim(test: Replication) -> str:
+    return (
+        "In decentralized SGD (DSGD), n agents take gradient steps and average with their neighbours. Its transient "
+        f"time K_T is the step from which their mean squared error stays within {test.cases.threshold.iloc[0]:g} times "
+        "(the threshold) that of centralized SGD. Pu, Olshevsky and Paschalidis claim that at worst K_T = Θ(n/gap²), "
+        "where the gap, 1 − ρ_w, says how fast the network averages."
+    )
+
+
+def ratio(test: Replication) -> str:
+    topologies = listed(map(topology_words, test.series.itertuples()))
+    return (
+        "The claim is that K_T·gap²/n stays bounded. On the hard instance, a quadratic whose agents differ in the way "
+        f"that the network averages most slowly, it {'stays' if test.bounded else 'ranges'} between "
+        f"{test.ratio.min():.2g} and {test.ratio.max():.2g} while n/gap² spans {decades(test.series):.1f} decades, on "
+        f"{topologies} with {span(test.series.n, whole)} agents."
+    )
+
+
+def exponents(test: Replication) -> str:
+    sizes = "the larger half of the networks" if test.fit.sizes == "large" else "all the networks"
+    constants = "a constant for each topology" if test.fit.constants == "per topology" else "one constant"
+    return (
+        f"Fitted on {sizes}, with {constants}, the exponents of n and 1/gap are {pair(test.fit)}; the claim is 1 and 2."
+    )
+
+
+def pair(fit: Any) -> str:
+    return f"{fit.n_exponent:z.2f} and {fit.gap_exponent:z.2f}"
+
+
+def doubt(test: Replication) -> str:
+    """What stands in the way of a plain yes, besides the exponents."""
+    if test.disagreements:
+        return f"But the engines disagree on {counted(test.disagreements, 'network')}, so one of them is at fault."
+    if decades(test.series) < ENOUGH_DECADES:
+        return f"Fewer than {ENOUGH_DECADES} decades cannot tell an exponent from a constant that is still settling."
+    if test.endless:
+        return f"In {counted(test.endless, 'case')} the error never comes within the threshold for good."
+    if not test.bounded:
+        return f"The ratio moves by more than a factor of {BOUNDED} within one topology."
+    return "That fit is too uncertain to accept or to reject." if test.outcome == "undecided" else ""
+
+
+def source(test: Replication) -> str:
+    kind = ENGINES[test.fit.engine]
+    how = ", from the recursion of the errors' means and variances" if kind.exact else ""
+    return f"Those {len(test.series)} transient times are {kind.adjective}{how}."
+
+
+def simulation(test: Replication) -> str:
+    simulated = measured(test.cases[is_sampled(test.cases.engine)])
+    if simulated.empty:
+        return "None was simulated."
+    reach = pd.concat([simulated.ci_high.fillna(math.inf), simulated.ci_low], axis=1).div(
+        simulated.transient_time, axis=0
+    )
+    widest = (reach - 1).abs().max(axis=None)
+    precision = f", each to within ±{math.ceil(100 * widest)}%" if math.isfinite(widest) else ""
+    pairs = agreement(test.cases)[lambda table: is_sampled(table.engine) & is_exact(table.against)]
+    covered = pairs.exact.between(pairs.ci_low, pairs.ci_high.fillna(math.inf)).sum()
+    check = (
+        f", and its 95% interval covers the exact value in {covered} of {pairs.agrees.count()}" if len(pairs) else ""
+    )
+    return f"Simulation measures {len(simulated)} networks of up to {simulated.n.max():,} agents{precision}{check}."
+
+
+def small_networks(test: Replication) -> str:
+    if (both := same_sizes(test.cases)) is None:
+        return ""
+    simulated, exact = both
+    return f"On those networks alone, with one constant, it gives the exponents {pair(simulated)}, and the exact values give {pair(exact)}."
+
+
+def elsewhere(cases: pd.DataFrame) -> str:
+    """The other experiments that the bound covers."""
+    found = [slope for slope in slopes(cases) if slope.covered]
+    if not found:
+        return ""
+    slack, violated = ([slope for slope in found if slope.standing == each] for each in ("slack", "violates"))
+    text = (
+        f"On other problems n/gap² is only an upper bound. Of {counted(len(found), 'other pair')} of a problem and a "
+        f"topology, it is slack in {len(slack) or 'none'} and violated in {len(violated) or 'none'}."
+    )
+    for words, extreme in (("It is slackest", slack), ("It is most violated", violated)):
+        if slope := max(extreme, key=lambda slope: round(abs(slope.value - 1), 2), default=None):
+            text += (
+                f" {words} on {topology_words(slope.case)}, for {slope.case.problem_words}: there K_T grows as "
+                f"n/gap² to the power {slope.value:.2f}."
+            )
+    return text
+
+
+def sources(tables: dict[str, pd.DataFrame]) -> str:
+    return sentences(
+        "The paper's body was not consulted, and the problems are this project's own.",
+        chapter(tables["claims"]) if "claims" in tables else "",
+        literature_count(tables["literature"]) if "literature" in tables else "",
+    )
