@@ -1,5 +1,7 @@
 # The environment lives in .venv: from environment.yml if a conda tool is on PATH, or else from pyproject.toml.
-CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+# `make CONDA=mamba` picks the tool, and `make CONDA=` none. A CONDA in the environment is ignored, since GitHub's
+# runners set it to a folder.
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON := .venv/bin/python
 READY := .venv/.ready
 
@@ -8,8 +10,9 @@ READY := .venv/.ready
 figures: $(READY)
 	$(PYTHON) -m snakemake --cores all
 
+# Two workers, each with one BLAS thread, so that they do not fight for the cores.
 test: $(READY)
-	$(PYTHON) -m pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 $(PYTHON) -m pytest -n 2
 
 lint: $(READY)
 	$(PYTHON) -m ruff check

@@ -1,5 +1,6 @@
 name: dsgd-transient
-channels: [conda-forge, nodefaults]
+# No `nodefaults`: conda 26.7 asks for it as if it were a channel, which fails on a mirror.
+channels: [conda-forge]
 dependencies:
   - python=3.13
   - numba=0.68.0
@@ -17,8 +18,12 @@ dependencies:
   - pydantic=2.13.4
   - jinja2=3.1.6
   - pyyaml=6.0.3
+  - pylatexenc=2.10
+  - python-calamine=0.6.1
+  - tqdm=4.70.1
   - packaging=25.0 # Snakemake needs <26; unpinned, pip would overwrite conda's copy
   - pytest=9.1.1
+  - openpyxl=3.1.5
   - ruff=0.16.9
   - mypy=1.20.0
   - pip=26.2.1
@@ -27,4 +32,5 @@ dependencies:
       - snakemake-executor-plugin-slurm==2.8.0
       - snakefmt==2.1.0
       - latex2mathml==3.81.1
+      - pytest-xdist==3.9.0
       - -e .
