@@ -53,7 +53,9 @@ def test_rates_begin_at_the_burn_in():
 )
 def test_one_step_bounds(lemma, carried, right):
     values = {"k": 4, "step_size": 1 / 8, "mean": 9, "consensus": 8, "next_mean": 0, "next_consensus": 0, "descent": 2}
-    inequality = lemma(SampledTransitions("", SCENARIO.constants, **{name: np.array([x]) for name, x in values.items()}))
+    inequality = lemma(
+        SampledTransitions("", SCENARIO.constants, **{name: np.array([x]) for name, x in values.items()})
+    )
     assert inequality.claimed
     assert inequality.carried == pytest.approx(carried)
     assert inequality.right == pytest.approx(right)

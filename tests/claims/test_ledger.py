@@ -26,7 +26,7 @@ def test_the_ledger(monkeypatch, sweeps):
     monkeypatch.setattr(scenarios, "STRIDE", 487)
     monkeypatch.setattr(orders, "network_sweeps", lambda: [sweeps["1/gap", "slowest"]])
     table = ledger.ledger()
-    assert list(table) == ["claim", "verdict", "tightness", "cases", "statement", "check", "note"]
+    assert list(table) == ["claim", "verdict", "tightness", "cases", "statement", "check", "note", "correction"]
     assert list(table.claim) == [
         "lemma 7.2",
         *(f"lemma 9.{number}" for number in range(1, 9)),
@@ -38,7 +38,8 @@ def test_the_ledger(monkeypatch, sweeps):
     assert (table.cases > 0).all()
     assert np.isfinite(table.tightness).all()
     notes = table.set_index("claim").note
-    assert "As printed it fails (path of 2 agents" in notes["lemma 9.4"]
+    assert "Without the correction there is a counter-example (path of 2 agents" in notes["lemma 9.4"]
+    assert (table.correction[table.note.str.contains("Without the correction")] != "").all()
     assert notes["theorem 9.3"].startswith("Counter-example: μ = 1, L = 1")
     assert "O(1/n), it holds" in notes["theorem 9.3"]
 
@@ -79,7 +80,7 @@ def test_a_false_bound_on_exact_moments_is_caught():
     assert judge_inequality([theorem]).tightness == pytest.approx(3.5 / 5, rel=1e-5)
     assert not judge_inequality([replace(theorem, right=0.69 * theorem.right)]).holds
     recursion = recursions.lemma_9_3(along_curves(scenario))
-    row = ledger.row("lemma 9.3", judge_inequality([replace(recursion, right=recursion.right / 2)]), "")
+    row = ledger.Check("lemma 9.3", judge_inequality([replace(recursion, right=recursion.right / 2)]), "").columns()
     assert row["verdict"] == "fails"
     assert 1 < row["tightness"] <= 2
     assert row["note"].startswith("Counter-example: complete of 2 agents")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support import ROOT
 
-from dsgd_transient.report.formats import csv, latex, markdown
+from dsgd_transient.report.formats import csv, latex, markdown, readable
 
 TABLE = pd.DataFrame(
     {
@@ -30,8 +30,34 @@ def test_markdown_keeps_text_as_text():
 
 def test_latex_keeps_text_as_text():
     first, second = latex(TABLE).splitlines()[4:6]
-    assert first.startswith(r"a\textbar{}b \textless{}i\textgreater{}50\%\_x \$y\$ \textbackslash{}z & 54,939,732")
+    assert first.startswith(r"a\textbar{}b \ensuremath{<}i\ensuremath{>}50\%\_x \$y\$ {\textbackslash}z & 54,939,732")
     assert second == r"{[}link](x) &  \\"
+
+
+def test_latex_has_commands_for_greek_and_keeps_what_it_has_none_for():
+    body = latex(pd.DataFrame({"experiment": ["θ = 3", "*北京\n\nnet"]})).splitlines()[4:6]
+    assert body == [r"\ensuremath{\theta} = 3 \\", r"{*}北京 net \\"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [("=1+1", "'=1+1"), ("+A1", "'+A1"), ("-2+3", "'-2+3"), ("@x", "'@x"), ("a=b", "a=b"), ("-0.5", "-0.5")],
+)
+def test_a_name_is_no_formula_in_csv(name, cell):
+    assert csv(pd.DataFrame({"experiment": [name], "z": [-1.5]})).splitlines()[1] == f"{cell},-1.5"
+
+
+def test_approximate_values_are_marked_and_have_no_interval():
+    engines = ["simulation", "exact", "approximate", "prediction"]
+    table = pd.DataFrame(
+        {"engine": engines, "transient_time": 200.0, "ci_low": [190.0, 200] * 2, "ci_high": [210.0, 200] * 2}
+    )
+    assert list(readable(table)["transient time"]) == ["200 [190, 210]", "200", "≈ 200", "≈ 200"]
+
+
+def test_a_corrected_statement_is_not_said_simply_to_hold():
+    table = pd.DataFrame({"verdict": ["holds", "holds", "fails"], "correction": ["", "so", "so"]})
+    assert list(readable(table).verdict) == ["holds", "holds once corrected", "fails"]
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,11 @@ from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences,
 from dsgd_transient.report.results import Results
 
 STANDINGS = {
-    "follows": "K_T grows as n/gap² on {}.",
-    "slack": "K_T grows more slowly than n/gap² on {}.",
-    "outgrows": "K_T grows faster than n/gap² on {}.",
-    "violates": "K_T grows faster than n/gap² on {}.",
-    "unclear": "The slope is too uncertain to judge on {}.",
+    "follows": "DSGD's K_T grows as n/gap² on {}.",
+    "slack": "DSGD's K_T grows more slowly than n/gap² on {}.",
+    "outgrows": "DSGD's K_T grows faster than n/gap² on {}.",
+    "violates": "DSGD's K_T grows faster than n/gap² on {}.",
+    "unclear": "DSGD's slope is too uncertain to judge on {}.",
 }
 CONSEQUENCES = {
     "slack": "The bound holds there, and is slack.",
@@ -58,7 +58,7 @@ def growth(cases: pd.DataFrame) -> Iterator[Paragraph]:
         if outside := [phrases.topology_words(slope.case) for slope in slopes if not slope.covered]:
             what = "this set-up" if len(outside) == len(slopes) else listed(outside)
             parts.append(f"The paper's bound is not known to cover {what}.")
-        yield Paragraph(f"DSGD in {phrases.variant_name(slopes[0].case)}.", sentences(*parts))
+        yield Paragraph(f"{phrases.variant_name(slopes[0].case)}.", sentences(*parts))
 
 
 def slope_words(slope: standing.Slope) -> str:
@@ -93,8 +93,8 @@ def data(cases: pd.DataFrame) -> Iterator[Paragraph]:
         known = entry.dropna(subset=["heterogeneity", "noise"])
         if len(known):
             parts.append(
-                f"At the optimum, the agents' mean squared gradient (the heterogeneity) is {span(known.heterogeneity)}, "
-                f"and the variance of a gradient (the noise) is {span(known.noise)}."
+                f"At the optimum, the agents' mean squared gradient (the heterogeneity) is "
+                f"{span(known.heterogeneity)}, and the variance of a gradient (the noise) is {span(known.noise)}."
             )
         yield Paragraph(f"{phrases.entry_name(entry.iloc[0])}.", sentences(*parts))
 

@@ -45,10 +45,12 @@ def rounded(value: float) -> str:
     """Three digits, which any processor reproduces.
 
     >>> rounded(37), rounded(54939732), rounded(5.133e18), rounded(0.19812)
-    ('37', '54,900,000', '5.13·10¹⁸', '0.198')
+    ('37.0', '54,900,000', '5.13·10¹⁸', '0.198')
     """
+    if value < 99.95:
+        return f"{value:#.3g}" if value else "0"
     if value < 1e9:
-        return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+        return f"{float(f'{value:.3g}'):,.0f}"
     mantissa, power = f"{value:.2e}".split("e")
     return f"{mantissa}·10{str(int(power)).translate(str.maketrans('0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹'))}"
 
@@ -63,7 +65,8 @@ def whole(value: float) -> str:
 
 
 def entry_name(case: Any) -> str:
-    return f"“{case.title or case.entry}”"
+    """As a heading."""
+    return case.title.rstrip(".") or f"Experiment “{case.entry}”"
 
 
 def variant_name(case: Any) -> str:
@@ -104,7 +107,9 @@ def network_words(case: Any) -> str:
 def time_words(case: Any) -> str:
     """A case's K_T, with no more certainty than its engine gives."""
     value, kind = whole(case.transient_time), ENGINES[case.engine]
-    if not kind.sampled:
-        return value if kind.exact else f"approximately {rounded(case.transient_time)}"
+    if not (kind.sampled or kind.exact):
+        return f"approximately {whole(float(f'{case.transient_time:.3g}'))}"
+    if kind.exact or case.ci_low == case.ci_high:
+        return value
     high = "∞" if math.isnan(case.ci_high) else whole(case.ci_high)
     return f"{value} [{whole(case.ci_low)}, {high}]"

@@ -10,6 +10,7 @@ from dsgd_transient.analysis.fits import is_exact, is_sampled, measured
 from dsgd_transient.analysis.standing import (
     BOUNDED,
     ENOUGH_DECADES,
+    TOLERANCE,
     Replication,
     decades,
     replication,
@@ -19,7 +20,7 @@ from dsgd_transient.analysis.standing import (
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report.experiments import experiments
 from dsgd_transient.report.ledgers import chapter, literature_count
-from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences, span, topology_words, whole
+from dsgd_transient.report.phrases import Paragraph, counted, listed, rounded, sentences, span, topology_words, whole
 from dsgd_transient.report.results import Results
 
 LEADS = {
@@ -48,8 +49,8 @@ def verdict(results: Results) -> list[Paragraph]:
 def claim(test: Replication) -> str:
     return (
         "In decentralized SGD (DSGD), n agents take gradient steps and average with their neighbours. Its transient "
-        f"time K_T is the step from which their mean squared error stays within {test.cases.threshold.iloc[0]:g} times "
-        "(the threshold) that of centralized SGD. Pu, Olshevsky and Paschalidis claim that at worst K_T = Θ(n/gap²), "
+        f"time K_T is the step from which their mean squared error stays within a threshold, here "
+        f"{test.cases.threshold.iloc[0]:g} times that of centralized SGD. Pu, Olshevsky and Paschalidis claim that at worst K_T = Θ(n/gap²), "
         "where the gap, 1 − ρ_w, says how fast the network averages."
     )
 
@@ -57,10 +58,10 @@ def claim(test: Replication) -> str:
 def ratio(test: Replication) -> str:
     topologies = listed(map(topology_words, test.series.itertuples()))
     return (
-        "The claim is that K_T·gap²/n stays bounded. On the hard instance, a quadratic whose agents differ in the way "
-        f"that the network averages most slowly, it {'stays' if test.bounded else 'ranges'} between "
-        f"{test.ratio.min():.2g} and {test.ratio.max():.2g} while n/gap² spans {decades(test.series):.1f} decades, on "
-        f"{topologies} with {span(test.series.n, whole)} agents."
+        "The claim means that K_T·gap²/n stays bounded. On the hard instance, a quadratic whose agents differ in the "
+        f"way that the network averages most slowly, that ratio {'stays' if test.bounded else 'ranges'} between "
+        f"{rounded(test.ratio.min())} and {rounded(test.ratio.max())} while n/gap² spans {decades(test.series):.1f} "
+        f"decades ({topologies}, with {span(test.series.n, whole)} agents)."
     )
 
 
@@ -116,7 +117,14 @@ def small_networks(test: Replication) -> str:
     if (both := same_sizes(test.cases)) is None:
         return ""
     simulated, exact = both
-    return f"On those networks alone, with one constant, it gives the exponents {pair(simulated)}, and the exact values give {pair(exact)}."
+    text = (
+        f"On those networks alone, with one constant, its exponents are {pair(simulated)}, "
+        f"and the exact ones are {pair(exact)}"
+    )
+    from_size, from_sampling = exact.gap_exponent - 2, simulated.gap_exponent - exact.gap_exponent
+    if test.outcome == "replicates" and from_size > max(abs(from_sampling), TOLERANCE):
+        return f"{text}: the excess over 2 comes mostly from their small size."
+    return f"{text}."
 
 
 def elsewhere(cases: pd.DataFrame) -> str:
@@ -126,7 +134,7 @@ def elsewhere(cases: pd.DataFrame) -> str:
         return ""
     slack, violated = ([slope for slope in found if slope.standing == each] for each in ("slack", "violates"))
     text = (
-        f"On other problems n/gap² is only an upper bound. Of {counted(len(found), 'other pair')} of a problem and a "
+        f"Elsewhere n/gap² is only an upper bound. Of {counted(len(found), 'other pairing')} of a problem with a "
         f"topology, it is slack in {len(slack) or 'none'} and violated in {len(violated) or 'none'}."
     )
     for words, extreme in (("It is slackest", slack), ("It is most violated", violated)):
