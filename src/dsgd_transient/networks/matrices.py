@@ -19,10 +19,9 @@ _ASYMMETRY = 1.5e-6
 _DUST = 1e-13
 
 
-def given_mixing(values: Any) -> Mixing:
-    """The mixing that an array, a sparse matrix or a stack of either holds, up to rounding."""
+def given_mixing(stack: np.ndarray) -> Mixing:
+    """The mixing that one period's matrices were saved from."""
     matrices, axes = [], {ROWS, COLUMNS}
-    stack = real_stack(values)
     for number, saved in enumerate(stack, 1):
         with about(f"matrix {number} of {len(stack)}" if len(stack) > 1 else ""):
             matrix, own_axes = stochastic(saved)
@@ -63,8 +62,7 @@ def stochastic(matrix: np.ndarray) -> tuple[np.ndarray, list[int]]:
         row, column = unexplained(matrix, errors, ROWS)[0], unexplained(matrix, errors, COLUMNS)[0]
         sums = f"row {row + 1} sums to {matrix[row].sum():.7g}"
         sums += "" if symmetric else f", and column {column + 1} to {matrix[:, column].sum():.7g}"
-        whole = (matrix == matrix.round()).all()
-        remedy = "Give an adjacency matrix as a graph, with `file`" if whole else "Make each row sum to 1"
+        remedy = "Make each row sum to 1; or give an adjacency matrix of 0s and 1s as a graph, in `file` or by networkx"
         raise InputError(f"the matrix is not stochastic: {sums}. {remedy}")
     restored = restore(matrix, errors, axes)
     return (restored + restored.T) / 2 if symmetric else restored, axes

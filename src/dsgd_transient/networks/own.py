@@ -1,6 +1,7 @@
 """A user's own network, from a file, a networkx graph or an array."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,45 +10,70 @@ import numpy as np
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks import gaps
 from dsgd_transient.networks.exchanges import Exchanges
-from dsgd_transient.networks.matrices import given_mixing
+from dsgd_transient.networks.matrices import given_mixing, real_stack
 from dsgd_transient.networks.mixing import Mixing, require_affordable
 from dsgd_transient.networks.network import LEAST_GAP, Network
-from dsgd_transient.readers import files
-from dsgd_transient.readers.opening import about
+from dsgd_transient.readers.arrays import BINARY, read_matrix
+from dsgd_transient.readers.graph_files import read_graph
+from dsgd_transient.readers.links import Listing, from_adjacency, from_networkx
+from dsgd_transient.readers.opening import about, reading, suffix_of
 
 
-def holds_array(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
+def own_network(source: Any, is_matrix: bool, weights: str, directed: bool | None) -> Network:
+    """`is_matrix` says that the user gave the source as `matrix`."""
+    if hasattr(source, "is_multigraph") and not is_matrix:
+        return _of_graph(from_networkx(source), "graph", "graph", weights, directed)
+    if not isinstance(source, str | os.PathLike):
+        return _of_matrix(source, "matrix", "matrix", directed)
+    path = Path(source)
+    topology = Path(path.stem).stem if suffix_of(path) not in ("", path.suffix.lower()) else path.stem
+    with reading(path):
+        if not is_matrix and suffix_of(path) not in BINARY:
+            return _of_graph(read_graph(path), topology, path.name, weights, directed)
+        stack = real_stack(read_matrix(path))
+        # A mixing matrix whose entries are all whole would not mix.
+        if is_matrix or (stack % 1).any():
+            return _of_matrix(stack, topology, path.name, directed)
+        return _of_graph(from_adjacency(stack), topology, path.name, weights, directed)
 
 
-def of_graph(source: Any, weights: str, directed: bool | None) -> Network:
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    graph = files.read_graph(path) if path else files.from_networkx(source, bool(directed))
+def _of_graph(listing: Listing, topology: str, name: str, weights: str, directed: bool | None) -> Network:
+    graph, ignored = listing.graph(directed)
     if graph.directed:
         require_affordable(graph.n, 1)
-    summary = f"{path.name if path else 'graph'}: {graph.n} agents, {len(graph.links)} links"
-    mixing = Mixing.of_graphs([graph], weights)
-    return Network(path.stem if path else "graph", "equal" if graph.directed else weights, mixing, summary)
+    network = Network(topology, "equal" if graph.directed else weights, Mixing.of_graphs([graph], weights))
+    return _summarised(network, name, " and ".join(ignored) + " ignored" * bool(ignored))
 
 
-def of_matrix(source: Any) -> Network:
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    values = files.read_matrix(path) if path else source
-    with about(path):
-        network = Network(path.stem if path else "matrix", "given", given_mixing(values))
-        _require_agreement(network)
-    return network
+def _of_matrix(values: Any, topology: str, name: str, directed: bool | None) -> Network:
+    if directed is not None:
+        raise InputError("a mixing matrix shows its own direction. Remove `directed`")
+    saved = real_stack(values)
+    network = Network(topology, "given", given_mixing(saved))
+    used = network.matrix.reshape(saved.shape)
+    _require_agreement(network, used)
+    notes = {
+        f"a period of {len(saved)} matrices": len(saved) > 1,
+        f"only the {network.mixing.given} sum to 1": network.mixing.given,
+        "rounding undone": abs(used - saved).max() > 1e-10,
+    }
+    return _summarised(network, name, "weights as given", *(note for note, holds in notes.items() if holds))
 
 
-def _require_agreement(network: Network) -> None:
+def _summarised(network: Network, name: str, *notes: str) -> Network:
+    count = len(network.graph.links)
+    links = f"{count:,} {'directed ' * network.directed}link{'s' * (count > 1)}"
+    return replace(network, summary="; ".join([f"{name}: {network.n:,} agents, {links}", *filter(None, notes)]))
+
+
+def _require_agreement(network: Network, matrices: np.ndarray) -> None:
     mixing = network.mixing
     if mixing.directed:
         require_affordable(network.n, len(mixing.rounds))
     with about("over a whole period" if mixing.period > 1 else "ρ_w = 1"):
         network.graph.require_connected([f"row {agent + 1}" for agent in range(network.n)])
     # By Perron and Frobenius, connected agents agree if no weight is negative and each keeps some of its own value.
-    matrices = network.matrix
-    if matrices.min() >= 0 and np.diagonal(matrices, axis1=-2, axis2=-1).min() > 1e-9:
+    if matrices.min() >= 0 and np.diagonal(matrices, axis1=1, axis2=2).min() > 1e-9:
         return
     if mixing.given == "rows" and gaps.by_eigenvalue(Exchanges(mixing.rounds, 1, 0), "rows") < LEAST_GAP:
         raise InputError("the matrix has |λ₂| ≥ 1, so its agents need not come to agree. Use (I + W)/2")

@@ -1,7 +1,6 @@
 """Everything that a network can be made from."""
 
 import math
-import os
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -61,14 +60,9 @@ def network(
             raise InputError(f"{source!r} is already built. Give `directed` where it is made")
         return source
 
-    from dsgd_transient.networks import own  # The readers are slow to import.
+    from dsgd_transient.networks.own import own_network  # The readers are slow to import.
 
-    is_path = isinstance(source, str | os.PathLike)
-    if (is_path and not own.holds_array(Path(source))) or hasattr(source, "is_multigraph"):
-        return own.of_graph(source, weights, directed)
-    if directed is not None:
-        raise InputError("a mixing matrix shows its own direction. Remove `directed`")
-    return own.of_matrix(matrix if source is None else source)
+    return own_network(matrix if source is None else source, source is None, weights, directed)
 
 
 def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict[str, float]) -> Network:

@@ -1,9 +1,8 @@
-"""Delimited text, as people, spreadsheets, pandas and R save it. Rows are streamed, so large files stay small."""
+"""Tables, as people, spreadsheets, pandas and R save them. Rows are streamed, so large files stay small."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -12,9 +11,9 @@ import numpy as np
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.readers.labels import is_missing, is_numeric_cell
+from dsgd_transient.readers.opening import WORKBOOKS, open_bytes, parsing, suffix_of, text_lines
 
 Item = TypeVar("Item")
-Line = tuple[int, str]
 
 # "#N/A" and "#DIV/0!" are cells, "#," heads a column of row numbers, and "sep=;" is a note to Excel.
 _SKIPPED = re.compile(r'\s*(#(?!N/A|[A-Z/0]+[!?]|[,;])|"?sep=|[\s,;"]*$)')
@@ -37,35 +36,6 @@ class Row(NamedTuple):
         return [cell.strip() for cell in self.cells]
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Name the file in every refusal raised within."""
-    try:
-        if path.is_dir():
-            raise InputError("this is a folder. Give the path of a file")
-        if path.stat().st_size == 0:
-            raise InputError("the file is empty. Save it again")
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}. Check the path") from None
-
-
-def text_lines(path: Path) -> Iterator[str]:
-    # Bytes of a legacy code page become escapes, so names that differ stay different.
-    with path.open(encoding="utf-8-sig", errors="backslashreplace") as file:
-        for text in file:
-            if "\0" in text:
-                raise InputError("this is not UTF-8 text. Unpack it, or save it as UTF-8 text or CSV")
-            yield text
-
-
-def read_lines(path: Path) -> Iterator[Line]:
-    """Number the lines, and leave out comments and blank rows."""
-    return ((line, text) for line, text in enumerate(text_lines(path), 1) if not _SKIPPED.match(text))
-
-
 def peek(items: Iterator[Item], count: int) -> tuple[list[Item], Iterator[Item]]:
     """The first items, of which there must be one, and all the items."""
     head = list(islice(items, count))
@@ -74,7 +44,35 @@ def peek(items: Iterator[Item], count: int) -> tuple[list[Item], Iterator[Item]]
     return head, chain(head, items)
 
 
-def split_rows(lines: Iterator[Line]) -> Iterator[Row]:
+def read_rows(path: Path, tidy: Callable[[str], str] = str) -> Iterator[Row]:
+    """The rows of a workbook or of text, without comments and blank rows. `tidy` is applied to each line first."""
+    if suffix_of(path) in WORKBOOKS:
+        return _sheet_rows(path)
+    lines = enumerate(map(tidy, text_lines(path)), 1)
+    return _split((line, text) for line, text in lines if not _SKIPPED.match(text))
+
+
+def _sheet_rows(path: Path) -> Iterator[Row]:
+    from python_calamine import CalamineWorkbook
+
+    with parsing("a workbook"), open_bytes(path) as file:
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+    if len(sheets) != 1:
+        raise InputError(f"{len(sheets)} sheets hold data. Save the one to read as a workbook of its own, or as CSV")
+    for line, values in enumerate(sheets[0].iter_rows(), 1):
+        cells = [repr(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
+        if _trimmed(cells):
+            yield Row(line, cells, "\t")
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _split(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
     """Split at tabs, semicolons, commas or spaces, whichever the first lines use."""
     head, lines = peek(lines, 20)
     separator = _find_separator([text for _, text in head])
@@ -90,9 +88,7 @@ def split_rows(lines: Iterator[Line]) -> Iterator[Row]:
             # Only a header wraps; elsewhere a stray quote would swallow the rows below it.
             if len(spanned) > 1 and spanned[0] != head[0][0]:
                 raise csv.Error
-            while cells and not cells[-1].strip():
-                cells.pop()
-            yield Row(spanned[0], cells, separator)
+            yield Row(spanned[0], _trimmed(cells), separator)
             spanned.clear()
     except csv.Error:
         raise InputError(f"a cell in line {spanned[0]} does not end. Check its quotes") from None
@@ -112,19 +108,29 @@ def _find_separator(texts: list[str]) -> str:
 
 def read_numbers(rows: Iterable[Row], columns: Sequence[str], remedy: str) -> np.ndarray:
     """Convert rows to a table of finite numbers. Messages use the names in `columns`, and the `remedy` for text."""
-    table, marks = bytearray(), _DecimalMarks()
+    table = bytearray()
+    examples: dict[str, str] = {}
+    # A comma in a number is a decimal mark, unless the file leaves room for it to group thousands.
+    comma_is_decimal = False
     for row in rows:
         if len(row.cells) > len(columns):
             raise InputError(f"line {row.line} has more cells than the rows above it. Check its separators")
-        cells = marks.with_points(row)
+        cells, joined = row.cells, "".join(row.cells)
+        for mark in {mark for mark in ".," if mark in joined} - examples.keys():
+            examples[mark] = f"{next(word for word in row.words if mark in word)!r} in line {row.line}"
+        if "," in joined:
+            ungrouped = ("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)
+            comma_is_decimal = comma_is_decimal or row.separator == ";" or any(ungrouped)
+            cells = [cell.replace(",", ".") for cell in cells]
         try:
-            values = np.fromiter(map(float, cells), np.float64, len(columns))
+            table += np.asarray_chkfinite(np.fromiter(map(float, cells), np.float64, len(columns))).data
         except ValueError:
             raise _bad_cell(row, columns, remedy) from None
-        if not np.isfinite(values).all():
-            raise _bad_cell(row, columns, remedy)
-        table += values.data
-    marks.require_unambiguous()
+    if "," in examples and ("." in examples or not comma_is_decimal):
+        raise InputError(
+            f"the decimal mark is unclear from {' and '.join(sorted(examples.values()))}. "
+            "Save the numbers with decimal points and without thousands separators"
+        )
     return np.frombuffer(table).reshape(-1, len(columns))
 
 
@@ -134,32 +140,3 @@ def _bad_cell(row: Row, columns: Sequence[str], remedy: str) -> InputError:
     if is_missing(text):
         return InputError(f"{place} has a missing value{f' ({text})' if text else ''}. Fill it in or remove the row")
     return InputError(f"{place} holds {text[:40]!r}, not a finite number. {remedy}")
-
-
-class _DecimalMarks:
-    """A comma in a number is a decimal mark, unless the file leaves room for it to group thousands."""
-
-    def __init__(self) -> None:
-        self.examples: dict[str, str] = {}
-        self.comma_is_decimal = False
-
-    def with_points(self, row: Row) -> list[str]:
-        joined = "\0".join(row.cells)
-        for mark in ".,":
-            if mark in joined and mark not in self.examples:
-                self.examples[mark] = f"{next(word for word in row.words if mark in word)!r} in line {row.line}"
-        if "," not in joined:
-            return row.cells
-        self.comma_is_decimal = (
-            self.comma_is_decimal
-            or row.separator == ";"
-            or any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in row.cells)
-        )
-        return joined.replace(",", ".").split("\0")
-
-    def require_unambiguous(self) -> None:
-        if "," in self.examples and ("." in self.examples or not self.comma_is_decimal):
-            raise InputError(
-                f"the decimal mark is unclear from {' and '.join(self.examples.values())}. "
-                "Save the numbers with decimal points and without thousands separators"
-            )

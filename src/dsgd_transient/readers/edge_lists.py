@@ -1,109 +1,156 @@
-"""Edge lists in text or CSV, and the look-alikes that must not be read as one."""
+"""Graphs in plain tables. These layouts are read, and any other is refused:
+
+- *headed*: a header names the two columns of nodes, and every other column;
+- *adjacency*: a square table of numbers that is symmetric or lies within [0, 1];
+- *pairs*: two nodes a line, then perhaps attributes, below at most one line of counts or of column names.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import MAX_AGENTS
-from dsgd_transient.readers.delimited import Line, Row, peek, read_lines, split_rows
+from dsgd_transient.networks.graphs import MAX_AGENTS, require_agents
+from dsgd_transient.readers.arrays import table_matrix
+from dsgd_transient.readers.delimited import Row, peek, read_rows
 from dsgd_transient.readers.labels import fold, is_missing, is_number, is_numeric_cell
+from dsgd_transient.readers.links import Listing, from_adjacency
+from dsgd_transient.readers.opening import opening_text
 
-Link = tuple[str, str]
-
-_HEADERS = [
-    ("source", "target"),
-    ("source", "destination"),
-    ("source", "dest"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("from", "to"),
-    ("origin", "destination"),
-]
-# Nodes may be called so too.
-_POSSIBLE_HEADERS = [*_HEADERS, ("u", "v"), ("i", "j"), ("node1", "node2"), ("nodea", "nodeb"), ("start", "end")]
+MAX_LINES = 2_000_000
 _WIDEST = 32
-_ADD_HEADER = "head the columns of an edge list source and target"
+"""A table with more columns, and no header, can only be a matrix."""
+_HEADERS = [("source|src|from|origin", "target|tgt|destination|dest|dst|to")]
+_SHORT_HEADERS = [("u", "v"), ("i", "j"), ("node1", "node2"), ("nodea", "nodeb"), ("start", "end")]
+"""Nodes may be called so too."""
+_ADD_HEADER = "give an edge list a header that names every column, with source and target for the nodes"
+_NOTE = re.compile(r"""^\s*%.*|(?<=[\s,;])\{('.*)?\}\s*$|(?<=\d)\s+#\s.*""")
+_TUPLE = re.compile(r'(?<!")\(-?\d+(, ?-?\d+)+\)')
 
 
-def read_links(path: Path) -> list[Link]:
-    """The links as pairs of names. Stops early once they name more nodes than a network may have."""
-    head, rows = peek(split_rows(_without_notes(read_lines(path))), _WIDEST + 3)
-    count = None
-    if len(head[0].cells) == 1 and head[0].cell(0).isdecimal():
-        count = int(next(rows).cell(0))
-        head, rows = peek(rows, _WIDEST + 2)
+def read_table_graph(path: Path) -> Listing:
+    hashed: list[str] = []
+
+    def tidy(text: str) -> str:
+        """Drop comments and networkx's attributes, and quote its tuples, whose commas separate nothing."""
+        hashed.extend(re.findall(r"^\s*(#\w.*)", text))
+        return _TUPLE.sub(r'"\g<0>"', _NOTE.sub("", text))
+
+    head, stream = peek(read_rows(path, tidy), _WIDEST + 2)
+    count = next(stream).cell(0) if len(head[0].cells) == 1 and head[0].cell(0).isdecimal() else ""
+    head, stream = peek(stream, _WIDEST + 2)
     columns = _named_columns(head[0], _HEADERS)
-    if columns is None:
-        _refuse_matrix(head)
-        links = _links_without_plain_header(head, rows)
-    else:
-        next(rows)
-        links = [_link(row, columns) for row in _limited(rows, columns)]
-    nodes = _nodes(links)
-    _refuse_strays(sorted(node for node in nodes if not is_number(node)))
-    if count is not None and count != len(nodes) <= MAX_AGENTS:
-        cause = ", so the network is disconnected" if count > len(nodes) else ""
+    if columns is None and (len(head[-1].cells) > _WIDEST or _is_adjacency(head)):
+        return from_adjacency(table_matrix(stream))
+    rows = list(islice(stream, MAX_LINES + 1))
+    if len(rows) > MAX_LINES:
+        raise InputError(f"an edge list may have {MAX_LINES:,} lines. Drop repeated links, or save a sparse .npz")
+    rows, columns = _headed(rows, columns) if columns else _pairs(rows)
+    links = [_link(row, columns) for row in rows]
+    nodes = {node for link in links for node in link}
+    require_agents(len(nodes))
+    _refuse_slips(nodes, hashed)
+    if count and int(count) != len(nodes):
+        cause = ", so the network is disconnected" if int(count) > len(nodes) else ""
         raise InputError(f"the first line counts {count} nodes but the links name {len(nodes)}{cause}. Correct either")
-    return links
+    further = rows[0].words[max(columns) + 1 :]
+    ignored = "weights" if further and all(map(is_numeric_cell, further)) else "other columns" * bool(further)
+    # SNAP and KONECT declare direction in a comment.
+    declared = re.search(r"(?m)^(# Directed graph|% *asym\b)", opening_text(path))
+    return Listing.of(dict.fromkeys(nodes), links if declared else [], [], [] if declared else links, ignored)
 
 
-def _without_notes(lines: Iterator[Line]) -> Iterator[Line]:
-    """Drop % and trailing comments and networkx's attributes, and quote its tuples: their commas separate nothing."""
-    for line, text in lines:
-        if not text.lstrip().startswith("%"):
-            bare = re.sub(r"""\s#(\s|[a-z]).*|(?<=[\s,;])\{('.*)?\}\s*$""", "", text)
-            yield line, re.sub(r'(?<!")\(-?\d+(, ?-?\d+)+\)', r'"\g<0>"', bare)
-
-
-def _named_columns(row: Row, headers: list[Link]) -> tuple[int, int] | None:
+def _named_columns(row: Row, headers: list[tuple[str, str]]) -> list[int] | None:
     names = [re.sub(r"[\W_]|(?<=\w)[ _]?(node|id)", "", word.casefold()) for word in row.words]
-    for source, target in headers:
-        if source in names and target in names:
-            return names.index(source), names.index(target)
+    for header in headers:
+        found = [[column for column, name in enumerate(names) if re.fullmatch(words, name)] for words in header]
+        if all(found) and len(found[0] + found[1]) > 2:
+            raise InputError(f"line {row.line} has more than two columns that may hold the nodes. Rename the others")
+        if all(found):
+            return found[0] + found[1]
     return None
 
 
-def _links_without_plain_header(head: list[Row], rows: Iterator[Row]) -> list[Link]:
-    first = head[0]
-    named = _named_columns(first, _POSSIBLE_HEADERS)
-    # pandas and R leave the column of row numbers unnamed.
-    indexed = not first.cell(0)
-    columns = named or ((1, 2) if indexed else (0, 1))
-    body = list(_limited(rows, columns))
-    links = [_link(row, columns) for row in body]
-    below = _nodes(links[1:])
-    apart = bool(below) and below.isdisjoint(links[0])
-    over_numbers = apart and all(map(is_number, below)) and not any(map(is_number, links[0]))
-    if indexed or (named and apart):
-        return links[1:]
-    if over_numbers:
-        if first.words[2:] and not re.fullmatch("(?i)w|weight|cost|length|distance|value", " ".join(first.words[2:])):
-            raise InputError(f"line {first.line} does not say which columns hold the nodes: {_ADD_HEADER}")
-        return links[1:]
-    _refuse_adjacency_list(body, _nodes(links))
-    if below and first.words == [str(len(below)), str(len(links) - 1)]:
-        if apart or links[0][0] == links[0][1]:
-            return links[1:]
+def _is_adjacency(head: list[Row]) -> bool:
+    """Three weighted links are square too, so a small table must look like a matrix in some other way."""
+    matrix = None
+    with suppress(InputError):
+        matrix = table_matrix(iter(head))
+    if matrix is None or len(matrix) < 3:
+        return False
+    if (matrix == matrix.T).all() or abs(matrix).max() <= 1 or (len(matrix) > 4 and not matrix.diagonal().any()):
+        return True
+    if len(matrix) > 4 or not matrix.diagonal().any():
         raise InputError(
-            f"line {first.line} may be a link, or count the nodes and links. Remove it if it counts; else {_ADD_HEADER}"
+            f"this may be a square matrix or an edge list. Save a matrix as Matrix Market, or {_ADD_HEADER}"
         )
-    return links
+    return False
 
 
-def _limited(rows: Iterator[Row], columns: tuple[int, int]) -> Iterator[Row]:
-    nodes: set[str] = set()
+def _headed(rows: list[Row], columns: list[int]) -> tuple[list[Row], list[int]]:
     for row in rows:
-        yield row
-        nodes.update(_link(row, columns))
-        if len(nodes) > MAX_AGENTS + 2:  # two may be a header
-            return
+        if len(row.cells) > len(rows[0].cells):
+            raise InputError(
+                f"line {row.line} has more cells than the header. Remove a matrix's header, or {_ADD_HEADER}"
+            )
+    return rows[1:], columns
 
 
-def _link(row: Row, columns: tuple[int, int]) -> Link:
+def _pairs(rows: list[Row]) -> tuple[list[Row], list[int]]:
+    first, named = rows[0], _named_columns(rows[0], _SHORT_HEADERS)
+    if not first.cell(0) and len(first.cells) > 2:  # pandas and R leave the column of row numbers unnamed.
+        return _headed(rows, named or [1, 2])
+    below = {_node(row.cell(column)) for row in rows[1:] for column in named or (0, 1)}
+    ends = [_node(first.cell(column)) for column in named or (0, 1)]
+    apart = bool(below) and below.isdisjoint(ends)
+    if apart and not any(map(is_number, ends)):
+        weights_only = re.fullmatch("(?i)|w|weight|cost|length|distance|value", " ".join(first.words[2:]))
+        if named or (all(map(is_number, below)) and weights_only):
+            return _headed(rows, named or [0, 1])
+        raise InputError(
+            f"line {first.line} shares no node with the rest. Unless the network is disconnected, it is a title or a "
+            f"header that does not say which columns hold the nodes: remove a title, or {_ADD_HEADER}"
+        )
+    _refuse_neighbour_lists(rows, below.union(ends))
+    if below and first.words == [str(len(below)), str(len(rows) - 1)]:
+        if apart or ends[0] == ends[1]:
+            return rows[1:], [0, 1]
+        raise InputError(
+            f"line {first.line} may be a link, or count the nodes and links. Remove counts, or {_ADD_HEADER}"
+        )
+    return rows, [0, 1]
+
+
+def _refuse_neighbour_lists(rows: list[Row], nodes: set[str]) -> None:
+    """Refuse further columns that may be more neighbours, or the rest of a name with spaces."""
+
+    def mutual(lists: list[list[str]]) -> bool:
+        arcs = {(node, other) for node, *others in lists for other in others}
+        return len({node for node, *_ in lists}) == len(lists) > 2 and all(arc[::-1] in arcs for arc in arcs)
+
+    numbered = ([str(node), *row.words] for node, row in enumerate(rows[1:], 1))
+    if rows[0].cell(0) == str(len(rows) - 1) and mutual(list(numbered)):
+        raise InputError("this is METIS, where line i lists node i's neighbours. Write one link a line")
+    widest = max(rows, key=lambda row: len(row.cells))
+    further = {word for row in rows for word in row.words[2:]}
+    words = {word for word in further if not (is_numeric_cell(word) or is_missing(word))}
+    ragged = any(len(row.cells) < len(widest.cells) for row in rows)
+    if further and (
+        (words and (widest.separator == " " or words & nodes))
+        or (ragged and further & nodes)
+        or (len(rows) == 2 and all(word.isdecimal() for word in further))
+        or (len(rows) <= MAX_AGENTS and mutual([row.words for row in rows]))
+    ):
+        raise InputError(
+            f"line {widest.line} seems to name more than two nodes. Write one link a line, "
+            f"quote names that hold spaces, or {_ADD_HEADER}"
+        )
+
+
+def _link(row: Row, columns: list[int]) -> tuple[str, str]:
     source, target = _node(row.cell(columns[0])), _node(row.cell(columns[1]))
     if not (source and target):
         text = row.separator.join(row.cells)[:60]
@@ -122,64 +169,25 @@ def _node(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-def _nodes(links: list[Link]) -> set[str]:
-    return {node for link in links for node in link}
-
-
-def _refuse_strays(names: list[str]) -> None:
-    """Refuse slips that would each add an agent."""
+def _refuse_slips(nodes: set[str], hashed: list[str]) -> None:
+    """Refuse what would add an agent or drop a link. `hashed` are the lines that were skipped for starting with #."""
+    names = sorted(node for node in nodes if not is_number(node))
     # Among numbers, NA is a missing value; among names it may be North America.
     if names and all(map(is_missing, names)):
         raise InputError(f"a link has the missing value {names[0]!r} for a node. Fill it in or remove the link")
     spellings: dict[str, str] = {}
     for name in names:
         other = spellings.setdefault(fold(name).rstrip("."), name)
+        if (stem := name.partition(" #")[0]) in nodes - {name}:
+            other = stem
         # Case does tell short names apart, as in a1 and A1.
         if other != name and len(name) > 2:
             raise InputError(f"{other!r} and {name!r} may be one node. Spell them alike, or rename one")
-
-
-def _refuse_matrix(head: list[Row]) -> None:
-    width = len(head[-1].cells)
-    # Without a header and an index, with both, with a header alone, with an index alone.
-    squares = [
-        [row.words[left:] for row in head[top:]]
-        for top, left in [(0, 0), (1, 1), (1, 0), (0, 1)]
-        if len(head) - top == width - left > 2
-    ]
-    if width > _WIDEST or any(map(_is_matrix, squares)):
-        raise InputError(
-            "this looks like a square matrix, not an edge list. Give a mixing matrix as `matrix`, "
-            f"save an adjacency matrix as Matrix Market (.mtx), or {_ADD_HEADER}"
+    for text in hashed if names else []:
+        source, *others = (
+            cell.strip(' "') for cell in re.split(r"[,;\t]" if re.search(r"[,;\t]", text) else " +", text)
         )
-
-
-def _is_matrix(square: list[list[str]]) -> bool:
-    """Three weighted links are square too, so a small table must look like a matrix in some other way."""
-    if not all(len(words) == len(square) and all(map(is_numeric_cell, words)) for words in square):
-        return False
-    values = [[float(word.replace(",", ".")) for word in words] for words in square]
-    return (
-        len(values) > 4
-        or values == [list(column) for column in zip(*values, strict=True)]
-        or all(0 <= value <= 1 for row in values for value in row)
-        or all(row[agent] == 0 for agent, row in enumerate(values))
-    )
-
-
-def _refuse_adjacency_list(rows: list[Row], nodes: set[str]) -> None:
-    """Refuse further columns that are not attributes, but more neighbours or the rest of a name with spaces."""
-    widest = max(rows, key=lambda row: len(row.cells))
-    if len(widest.cells) == 2:
-        return
-    if any(len(row.cells) < len(widest.cells) for row in rows):
-        suspect = any(word in nodes or (widest.separator == " " and not is_number(word)) for word in widest.words[2:])
-    else:
-        arcs = {(row.cell(0), word) for row in rows for word in row.words[1:]}
-        once_each = len({row.cell(0) for row in rows}) == len(rows) > len(widest.cells)
-        suspect = once_each and all((target, source) in arcs for source, target in arcs)
-    if suspect:
-        raise InputError(
-            f"line {widest.line} seems to name more than two nodes. Write one link a line, "
-            f"quote names that hold spaces, or {_ADD_HEADER}"
-        )
+        if source in nodes or (source[1:] not in nodes and nodes.intersection(others[:1])):
+            raise InputError(
+                f"{text[:40]!r} may be a comment or a link. Put a space after a comment's #, or quote the name"
+            )
