@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.analysis.crossing import established, estimate
+from dsgd_transient.analysis.crossing import estimate
 from dsgd_transient.model.curves import Curves, recorded_steps
 
 
@@ -27,10 +27,10 @@ def test_statuses():
     assert estimate(curves_with(lambda k: 2.5 + 0 * k), 2).status == "not_reached"
 
 
-def test_a_crossing_is_established_only_well_past_it_and_on_a_ratio_that_does_not_climb():
-    assert established(curves_with(lambda k: 1 + 5000 / (k + 1), 8000), 2)
-    assert not established(curves_with(lambda k: 1 + 5000 / (k + 1), 6000), 2)
-    assert not established(curves_with(lambda k: 1 + k / 10**5, 8000), 2)
+def test_a_periodic_networks_transient_time_is_whole_periods():
+    steps = recorded_steps(10**4, period=3)
+    errors = np.column_stack([1 + 0 * steps, 100 / (steps + 1e-3), 1 + 0 * steps])
+    assert estimate(Curves(1, steps, np.tile(errors, (4, 1, 1))), 2, period=3).value == 102
 
 
 @pytest.mark.parametrize(

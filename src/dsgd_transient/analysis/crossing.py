@@ -1,4 +1,6 @@
-"""Estimate the transient time from noisy curves, and decide when a run has gone far enough."""
+"""Estimate the transient time from noisy curves."""
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,8 +10,10 @@ from dsgd_transient.model.estimates import Estimate
 BANDWIDTHS = (0.7, 0.35, 0.175)
 """The half-widths, in ln k, that the local fit may take."""
 RESAMPLES = 1000
-OVERSHOOT = 1.4
-"""A simulation goes this far past the latest plausible crossing, so that the fit there has data on both sides."""
+FEW_RUNS = 20
+"""Widens the interval for few runs. Normal errors would need 5, but squared errors are skewed."""
+CERTAIN = 4.5
+"""Standard errors by which a narrower fit must differ to overrule a wider one, anywhere along the curve."""
 
 
 def log_ratio(decentralized: np.ndarray, centralized: np.ndarray) -> np.ndarray:
@@ -59,63 +63,47 @@ def resampled_ratios(curves: Curves) -> np.ndarray:
     return ratios - bias
 
 
-def estimate(curves: Curves, threshold: float) -> Estimate:
-    """The last crossing of the smoothed ratio, with a 95% percentile interval.
+def local_fits(steps: np.ndarray, ratios: np.ndarray) -> list[np.ndarray]:
+    """The fits from the widest window down to the raw ratio.
+
+    Smoothing can erase a short excursion. So wherever a narrower fit certainly differs, it replaces the wider ones.
+    """
+    fits = [ratios @ smoother(steps, bandwidth).T for bandwidth in BANDWIDTHS] + [ratios]
+    for wide in reversed(range(len(BANDWIDTHS))):
+        shift = fits[wide + 1] - fits[wide]
+        differs = abs(shift[0]) > CERTAIN * shift[1:].std(axis=0) + 1e-3
+        # The two fits also cross each other inside a feature, where their difference is small by accident.
+        near = np.convolve(differs, np.ones(5))[2:-2] > 0
+        fits[wide] = np.where(near, fits[wide + 1], fits[wide])
+    return fits
+
+
+def trusted_fits(steps: np.ndarray, fits: list[np.ndarray]) -> list[np.ndarray]:
+    """The fit that gives the estimate, and perhaps a second that the interval has to cover.
 
     The widest window is the least noisy, but it rounds off a sharp bend. If a narrower one disagrees at the crossing,
     the interval grows to cover it too; if it disagrees beyond doubt, it takes over.
     """
-    steps, excess = curves.steps, resampled_ratios(curves) - np.log(threshold)
-    fits = [excess @ smoother(steps, BANDWIDTHS[0]).T]
-    for bandwidth in BANDWIDTHS[1:]:
-        point = min(steps.searchsorted(last_crossings(steps, fits[0][:1])[0]), len(steps) - 1)
-        narrower = excess @ smoother(steps, bandwidth).T
-        shift = narrower[:, point] - fits[0][:, point]
-        if abs(shift[0]) <= 3 * shift[1:].std():
-            fits += [narrower] * bool(abs(shift[0]) > 1.5 * shift[1:].std())
-            break
-        fits = [narrower]
-    crossings = np.array([last_crossings(steps, fit) for fit in fits])
+    for wide, narrow in pairwise(fits):
+        point = min(steps.searchsorted(last_crossings(steps, wide[:1])[0]), len(steps) - 1)
+        shift = narrow[:, point] - wide[:, point]
+        distance = abs(shift[0]) / (shift[1:].std() + 1e-3 / CERTAIN)
+        if distance <= 3:
+            return [wide, narrow] if distance > 1.5 else [wide]
+    return fits[-1:]
+
+
+def estimate(curves: Curves, threshold: float, period: int = 1) -> Estimate:
+    """The last crossing of the smoothed ratio, with a 95% percentile interval, in whole periods."""
+    steps, excess = curves.steps / period, resampled_ratios(curves) - np.log(threshold)
+    crossings = period * np.array(
+        [last_crossings(steps, fit) for fit in trusted_fits(steps, local_fits(steps, excess))]
+    )
     value = float(crossings[0, 0])
     if np.isinf(value):
         return Estimate("not_reached")
-    # Plain percentiles are too narrow for few runs. This is Student's correction, to first order in 1/runs.
-    tail = 0.025 * np.exp(-5 / len(curves.errors))
+    # Plain percentiles are too narrow for few runs. Student's correction has this form, to first order in 1/runs.
+    tail = 0.025 * np.exp(-FEW_RUNS / len(curves.errors))
     ends = np.quantile(crossings[:, 1:], [tail, 1 - tail], axis=1, method="inverted_cdf")
-    return Estimate(
-        "ok" if value else "no_transient", value, float(ends.min(initial=value)), float(ends.max(initial=value))
-    )
-
-
-def earliest_stop(gap: float, offset: float) -> float:
-    return max(256, 4 / gap, 4 * offset)
-
-
-def past_the_start(curves: Curves, gap: float, offset: float) -> bool:
-    """Whether a ratio below the threshold can be trusted to stay there.
-
-    Early on it is low for reasons that pass: the agents have not yet drifted apart, the step has hardly shrunk, or
-    both errors are still dominated by the starting point, so that R falls much faster than 1/k.
-    """
-    end = curves.steps[-1]
-    if end < earliest_stop(gap, offset):
-        return False
-    recent = curves.steps >= end / 2
-    errors = curves.centralized[:, recent].mean(axis=0)
-    return not errors.all() or np.polyfit(np.log(curves.steps[recent] + offset), np.log(errors), 1)[0] > -1.5
-
-
-def established(curves: Curves, threshold: float) -> bool:
-    """Whether the smoothed ratio is surely below the threshold over the last stretch, and not climbing."""
-    window = curves.steps >= curves.steps[-1] / (OVERSHOOT * np.exp(BANDWIDTHS[0]))
-    recent = Curves(curves.n, curves.steps[window], curves.errors[:, window])
-    smooth = smoother(recent.steps, BANDWIDTHS[0], slice(recent.steps.searchsorted(recent.steps[-1] / OVERSHOOT), None))
-    decentralized, centralized, tiny = recent.decentralized, recent.centralized, np.finfo(float).tiny
-    ratio = smooth @ log_ratio(decentralized.mean(axis=0), centralized.mean(axis=0))
-    # Each run's first-order share in the ratio gives its standard error, without resampling.
-    shares = (
-        decentralized / (decentralized.mean(axis=0) + tiny) - centralized / (centralized.mean(axis=0) + tiny)
-    ) @ smooth.T
-    error, rise_error = (np.std(part, axis=0) / np.sqrt(len(shares)) for part in (shares, shares[:, -1] - shares[:, 0]))
-    climbing = ratio[-1] - ratio[0] > 2 * rise_error + 1e-3 * np.log(threshold)
-    return bool(ratio[0] + 2 * error[0] < np.log(threshold) and ratio.max() < np.log(threshold) and not climbing)
+    low, high = float(ends.min(initial=value)), float(ends.max(initial=value))
+    return Estimate("ok" if value else "no_transient", value, low, high)

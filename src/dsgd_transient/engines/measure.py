@@ -1,20 +1,71 @@
 """What every measurement shares, whichever the engine."""
 
+from dataclasses import replace
+
+from dsgd_transient.algorithms.linear import linear_form_if_any
+from dsgd_transient.algorithms.properties import stable_without_step
+from dsgd_transient.analysis.outlook import outlook, too_short
 from dsgd_transient.engines.protocol import Cost, Engine, Workspace
-from dsgd_transient.model.estimates import Goal, Measurement
+from dsgd_transient.model.curves import recorded_steps
+from dsgd_transient.model.estimates import Estimate, Goal, Measurement
+from dsgd_transient.model.schedules import Decaying, offset_for
 from dsgd_transient.model.trial import Trial
+
+GLIMPSE = 10_000
+"""Where the rule itself shows that there is no transient time, its curves are followed only this far."""
+GLIMPSE_RUNS = 32
+TRIED_OFFSETS = 6
 
 
 def measure(engine: Engine, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
     engine.require(trial)
-    return engine.measure(trial, goal, workspace)
+    if cause := outlook(trial, goal.threshold).never:
+        steps = recorded_steps(goal.horizon or min(GLIMPSE, goal.max_steps), trial.network.mixing.period)
+        runs = goal.runs if goal.horizon else min(goal.runs, GLIMPSE_RUNS)
+        found = Measurement(Estimate("never", note=cause), engine.curves(trial, steps, runs, workspace))
+    else:
+        found = engine.measure(trial, goal, workspace)
+    if found.estimate.status == "diverged":
+        return replace(found, estimate=Estimate("diverged", note=why_diverged(engine, trial)))
+    return replace(found, estimate=found.estimate.noting(too_short(trial)))
 
 
 def gather(engine: Engine, trial: Trial, goal: Goal, workspace: Workspace, numbers: range | None = None) -> None:
     """Do the costly part of `measure` for a sampling engine, and leave its runs in the store."""
     engine.require(trial)
-    engine.gather(trial, goal, workspace, numbers)
+    if not outlook(trial, goal.threshold).never:
+        engine.gather(trial, goal, workspace, numbers)
 
 
 def cost(engine: Engine, trial: Trial, goal: Goal) -> Cost:
+    """What `measure` will take."""
     return engine.cost(trial, goal)
+
+
+def why_diverged(engine: Engine, trial: Trial) -> str:
+    schedule, form = trial.schedule, linear_form_if_any(trial.rule)
+    if form and trial.network.mixing.modal and not stable_without_step(form, trial.network.decays):
+        return "The rule is unstable on these weights, however short the step."
+    if not isinstance(schedule, Decaying):
+        return "The error grew more than 10²⁰-fold. Use a shorter step."
+    if offset := curing_offset(engine, trial, schedule):
+        return (
+            "The early steps are too long, and so unstable: the error grew more than 10²⁰-fold before shorter ones "
+            f"could bring it back. An offset of {offset:,.0f} cures that."
+        )
+    return "The error grew more than 10²⁰-fold, and so it did with much shorter steps. The rule may be unstable here."
+
+
+def curing_offset(engine: Engine, trial: Trial, schedule: Decaying) -> float | None:
+    """Start as cautiously as the problem's own step does, or more so, until a short run stays calm."""
+    instance = trial.instance
+    first_step = min(instance.step.schedule(instance.curvature_range).at(0).item(), schedule.at(0).item() / 2)
+    steps = recorded_steps(2000, trial.network.mixing.period)
+    for attempt in range(TRIED_OFFSETS):
+        offset = offset_for(first_step / 3**attempt, schedule.scale, schedule.power)
+        cautious = replace(trial, schedule=replace(schedule, offset=offset))
+        curves = engine.curves(cautious, steps, 8, Workspace())
+        errors = curves.decentralized.mean(axis=0)
+        if not curves.diverged and errors.max() <= 1e4 * errors[:3].max():
+            return offset
+    return None

@@ -1,42 +1,131 @@
-"""Simulate until the transient time is known."""
+"""Simulate until the transient time is known, as precisely as the goal asks."""
+
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from dsgd_transient.analysis.crossing import established, estimate, past_the_start
+from dsgd_transient.analysis.crossing import estimate
 from dsgd_transient.engines.protocol import Cost, Engine, Workspace
-from dsgd_transient.engines.simulation.runs import Runs
+from dsgd_transient.engines.simulation import LANES, limits
+from dsgd_transient.engines.simulation.cost import MIN_RUNS, simulation_cost
+from dsgd_transient.engines.simulation.ensemble import Ensemble, all_marks
+from dsgd_transient.engines.simulation.stopping import Stopping
 from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import Estimate, Goal, Measurement
+from dsgd_transient.model.estimates import MAX_RUNS, Estimate, Goal, Measurement
 from dsgd_transient.model.trial import Trial
+
+CHECK_EVERY = 4
+"""Recorded steps between two looks at the curves: every 9%."""
 
 
 class Simulation(Engine):
     def obstacle(self, trial: Trial) -> str | None:
-        return None
+        return limits.obstacle(trial, 1)
 
     def cost(self, trial: Trial, goal: Goal) -> Cost:
-        steps = trial.network.n / trial.network.gap**2
-        return Cost(3e-9 * steps * trial.start.size * goal.runs, 100, steps, goal.runs)
+        return simulation_cost(trial, goal)
 
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
+        from dsgd_transient.engines.simulation.runs import Runs
+
         simulation = Runs(trial, range(runs), steps, workspace.threads)
         for _ in simulation.advance(int(steps[-1])):
             workspace.progress(simulation.done)
         return simulation.curves(int(steps[-1]))
 
+    def gather(self, trial: Trial, goal: Goal, workspace: Workspace, numbers: range | None = None) -> None:
+        if numbers is None:
+            self.measure(trial, goal, workspace)
+        else:
+            follow(Ensemble(trial, last_step(goal), workspace), numbers, Stopping(trial, goal.threshold), goal)
+
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
-        runs = Runs(trial, range(goal.runs), recorded_steps(goal.max_steps), workspace.threads)
-        for step in [*(int(step) for step in runs.marks[:-1:4] if step >= 256), int(runs.marks[-1])]:
-            for _ in runs.advance(step):
-                workspace.progress(runs.done)
-            curves = runs.curves(step)
-            if curves.diverged:
-                return Measurement(Estimate("diverged"), curves)
-            if past_the_start(curves, trial.network.gap, trial.schedule.warm_up) and established(
-                curves, goal.threshold
-            ):
-                return Measurement(estimate(curves, goal.threshold), curves)
-        return Measurement(Estimate("not_reached"), curves)
+        ensemble, stopping = Ensemble(trial, last_step(goal), workspace), Stopping(trial, goal.threshold)
+        runs = max(goal.runs, MIN_RUNS)
+        found = follow(ensemble, range(runs), stopping, goal)
+        while (more := runs_for_precision(trial, found.estimate, runs, goal.precision)) > runs:
+            runs = more
+            found = follow(ensemble, range(runs), stopping, goal)
+        result = found.estimate.noting(*caveats(found, stopping, goal))
+        if goal.horizon and goal.horizon > found.curves.steps[-1] and result.status != "diverged":
+            found = Measurement(result, ensemble.curves(mark_before(goal.horizon, ensemble.period)))
+            ensemble.save()
+        return Measurement(result, found.curves)
+
+
+def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal) -> Measurement:
+    """Look at the curves at fixed steps, and stop at the first look that settles the matter.
+
+    Runs that are already further on are cut back to that step. So the result does not depend on how far they came
+    for another goal, or in an interrupted or separate job.
+    """
+    ensemble.select(numbers)
+    for step in looks(goal.max_steps, ensemble.period, stopping.earliest):
+        curves = ensemble.curves(step)
+        if result := verdict(curves, stopping, ensemble.period):
+            break
+    ensemble.save()
+    return Measurement(result or Estimate("not_reached"), curves)
+
+
+def verdict(curves: Curves, stopping: Stopping, period: int) -> Estimate | None:
+    if curves.diverged:
+        return Estimate("diverged")
+    if settled := stopping.limit_above(curves):
+        limit, error = settled
+        return Estimate("never", note=f"With this constant step the ratio settles at {limit:.3g} ± {2 * error:.2g}.")
+    if stopping.below_for_good(curves):
+        found = estimate(curves, stopping.threshold, period)
+        return found if found.status != "not_reached" else None
+    return None
+
+
+def looks(max_steps: int, period: int, earliest: float) -> Iterator[int]:
+    """Before the earliest stop only a blow-up matters, so looks are rarer there."""
+    last = mark_before(max_steps, period)
+    for index, step in enumerate(recorded_steps(last, period)[:-1:CHECK_EVERY]):
+        if step >= earliest or (step >= 256 and index % 8 == 0):
+            yield int(step)
+    yield last
+
+
+def mark_before(step: int, period: int) -> int:
+    marks = all_marks(period)
+    return int(marks[max(1, marks.searchsorted(step, side="right") - 1)])
+
+
+def last_step(goal: Goal) -> int:
+    return max(goal.max_steps, goal.horizon or 0)
+
+
+def excess_width(found: Estimate, precision: float) -> float:
+    """The longer side of the interval, in units of what `precision` allows. One step is always allowed."""
+    return max(found.value - found.low, found.high - found.value) / max(precision * found.value, 1)
+
+
+def runs_for_precision(trial: Trial, found: Estimate, runs: int, precision: float | None) -> int:
+    """How many runs should reach the precision, since a width falls as 1/√runs; as far as the limits allow."""
+    if precision is None or math.isnan(found.value) or (excess := excess_width(found, precision)) <= 1:
+        return runs
+    # A width from few runs is itself uncertain, so a large increase is made in two stages.
+    factor = np.clip(1.05 * excess**2, 1.1, 4)
+    wanted = min(LANES * math.ceil(runs * factor / LANES), MAX_RUNS)
+    return runs if limits.obstacle(trial, wanted) else wanted
+
+
+def caveats(found: Measurement, stopping: Stopping, goal: Goal) -> Iterator[str]:
+    result, last, runs = found.estimate, int(found.curves.steps[-1]), len(found.curves.errors)
+    if result.status == "not_reached":
+        yield f"By step {last:,} the ratio was not yet below the threshold for good. Raise max_steps."
+    if math.isnan(result.value):
+        return
+    if goal.precision and excess_width(result, goal.precision) > 1:
+        yield f"The precision was not reached with {runs:,} runs, which is the limit."
+    elif goal.runs < runs == MIN_RUNS:
+        yield f"It rests on {MIN_RUNS} runs, since the interval cannot be trusted with fewer."
+    if stopping.outlook.gain is None:
+        yield f"Whether this rule is biased cannot be read off it, so a rise after step {last:,} is not ruled out."
 
 
 ENGINE = Simulation()

@@ -1,0 +1,124 @@
+"""Decide when a simulation has gone far enough to say what the transient time is, or that there is none."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from dsgd_transient.analysis.crossing import BANDWIDTHS, log_ratio, smoother
+from dsgd_transient.analysis.outlook import Outlook, least_curvature, outlook
+from dsgd_transient.model.curves import Curves
+from dsgd_transient.model.schedules import Decaying
+from dsgd_transient.model.trial import Trial
+
+OVERSHOOT = 1.4
+"""A simulation goes this far past the latest plausible crossing, so that the fit there has data on both sides."""
+FORESIGHT = 100
+"""Where nothing proves that the ratio stays low, its trend must keep it low for this many times more steps."""
+TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A weighted sum of ln(R′/R) over the steps, and its standard error."""
+
+    value: np.ndarray
+    error: np.ndarray
+
+    @classmethod
+    def of(cls, numerator: np.ndarray, denominator: np.ndarray, weights: np.ndarray) -> "Reading":
+        """Each run's first-order share in the ratio gives the standard error, without resampling."""
+        above, below = numerator.mean(axis=0), denominator.mean(axis=0)
+        shares = (numerator / (above + TINY) - denominator / (below + TINY)) @ weights.T
+        return cls(weights @ log_ratio(above, below), shares.std(axis=0) / np.sqrt(len(shares)))
+
+
+@dataclass(frozen=True, eq=False)
+class Stopping:
+    trial: Trial
+    threshold: float
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return outlook(self.trial, self.threshold)
+
+    @cached_property
+    def earliest(self) -> float:
+        """Before this step the ratio can be low for reasons that pass.
+
+        The agents have not yet drifted apart, the step has hardly shrunk, or the start has hardly begun to fade.
+        """
+        schedule, gap = self.trial.schedule, self.trial.network.gap
+        least = max(256, 16 * self.trial.network.mixing.period, 4 / gap)
+        if isinstance(schedule, Decaying) and schedule.power == 1:
+            return max(least, 4 * schedule.offset)
+        rate = (least_curvature(self.trial) or 1) * min(self.outlook.gain or 1, 1)
+        if isinstance(schedule, Decaying):
+            # The start fades as k^(−2μαk), which has to outrun the noise. Close to a power of 1 it always does alike.
+            fading = (1.5 / (rate * schedule.scale)) ** (1 / max(1 - schedule.power, 0.25))
+            return max(least, 4 * schedule.offset, fading)
+        return 2 * (schedule.warm_up + max(least, 4 / abs(rate * schedule.sizes[-1])))
+
+    def below_for_good(self, curves: Curves) -> bool:
+        if not (self.past_the_start(curves) and established(curves, self.threshold)):
+            return False
+        if self.outlook.settles or not isinstance(self.trial.schedule, Decaying):
+            return True
+        # A sinking V can hide a rising U, so the average is looked at on its own too.
+        averages = replace(curves, metric="average")
+        return stays_low(curves, self.threshold) and (
+            curves.metric == "objective" or stays_low(averages, self.threshold)
+        )
+
+    def limit_above(self, curves: Curves) -> tuple[float, float] | None:
+        """Under a constant step: the ratio's limit and its standard error, if that is surely above the threshold."""
+        if isinstance(self.trial.schedule, Decaying) or not self.past_the_start(curves):
+            return None
+        recent = curves.between(curves.steps[-1] / 2, np.inf)
+        totals = recent.decentralized.sum(axis=1)[:, None], recent.centralized.sum(axis=1)[:, None]
+        level = Reading.of(*totals, np.ones(1))
+        limit = float(np.exp(min(level.value, 700)))
+        return (limit, limit * float(level.error)) if level.value - 4 * level.error > np.log(self.threshold) else None
+
+    def past_the_start(self, curves: Curves) -> bool:
+        """Whether the noise, and no longer the starting point, sets the errors."""
+        end, schedule = curves.steps[-1], self.trial.schedule
+        if end < self.earliest:
+            return False
+        recent = curves.between(end / 2, end)
+        if not isinstance(schedule, Decaying):
+            return is_level(recent.steps, recent.centralized) and is_level(recent.steps, recent.decentralized)
+        errors = recent.centralized.mean(axis=0)
+        if not errors.all():
+            return True
+        return np.polyfit(np.log(recent.steps + schedule.offset), np.log(errors), 1)[0] > -schedule.power - 0.5
+
+
+def established(curves: Curves, threshold: float) -> bool:
+    """Whether the smoothed ratio is surely below the threshold over the last stretch, and not climbing."""
+    end = curves.steps[-1]
+    recent = curves.between(end / (OVERSHOOT * np.exp(BANDWIDTHS[0])), end)
+    smooth = smoother(recent.steps, BANDWIDTHS[0], slice(recent.steps.searchsorted(end / OVERSHOOT), None))
+    ratio = Reading.of(recent.decentralized, recent.centralized, smooth)
+    rise = Reading.of(recent.decentralized, recent.centralized, smooth[-1] - smooth[0])
+    ceiling = np.log(threshold)
+    climbing = rise.value > 2 * rise.error + 1e-3 * ceiling
+    return bool(ratio.value[0] + 2 * ratio.error[0] < ceiling and ratio.value.max() < ceiling and not climbing)
+
+
+def stays_low(curves: Curves, threshold: float) -> bool:
+    """Whether the power law of the last two octaves, carried on, surely stays below the threshold."""
+    recent = curves.between(curves.steps[-1] / 4, np.inf)
+    slope, level = line_weights(recent.steps)
+    ahead = Reading.of(recent.decentralized, recent.centralized, level + slope * np.log(FORESIGHT))
+    return bool(ahead.value + 2 * ahead.error < np.log(threshold))
+
+
+def is_level(steps: np.ndarray, errors: np.ndarray) -> bool:
+    slope = Reading.of(errors, np.ones_like(errors), line_weights(steps)[0])
+    return bool(abs(slope.value) <= 2 * slope.error + 1e-3)
+
+
+def line_weights(steps: np.ndarray) -> np.ndarray:
+    """The weights that give a fitted line's slope in ln k, and its value at the last step."""
+    return np.linalg.pinv(np.vander(np.log(steps / steps[-1]), 2))
