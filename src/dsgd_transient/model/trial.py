@@ -53,7 +53,7 @@ class Trial:
         instance = problem(network, rng) if isinstance(problem, Settings) else checked(problem, network, rng)
         dim = len(instance.optimum)
         rule = trace(algorithm, Surroundings(network, dim))
-        require_fit(algorithm, network)
+        require_fit(algorithm, rule, network)
         schedule = (given.step or instance.step).schedule(instance.curvature_range, instance.step)
         # No name enters the seed, so a renamed experiment or file keeps its result.
         streams = seed_for(given.seed, "runs", network.n, len(network.graph.links), dim)
