@@ -1,4 +1,5 @@
 import math
+import re
 import runpy
 
 import networkx as nx
@@ -7,6 +8,7 @@ import pytest
 from support import ALGORITHMS, ROOT
 
 import dsgd_transient as dt
+from dsgd_transient import progress
 
 RING = dt.network("ring", 8)
 MOMENTUM = runpy.run_path(str(ROOT / "examples/algorithm.py"))["momentum"]
@@ -38,6 +40,10 @@ def test_every_form_of_a_network_gives_one_result(tmp_path):
 def test_divergence_is_never_a_number(engine, scale):
     found = dt.transient_time(dt.Quadratic(), RING, step={"scale": scale, "offset": 1}, engine=engine)
     assert found.status == "diverged" and math.isnan(found.value)
+    offset = float(re.search(r"early steps .* offset of ([\d,]+) cures", found.note)[1].replace(",", ""))
+    assert (
+        dt.transient_time(dt.Quadratic(), RING, step={"scale": scale, "offset": offset}, engine="exact").status == "ok"
+    )
 
 
 def test_max_steps_ends_a_run():
@@ -54,16 +60,19 @@ def test_a_simulation_waits_for_a_transient_that_starts_late():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"threshold": 1}, "above 1"),
-        ({"engine": "exakt"}, "simulation or exact"),
-        ({"algorithm": "adam"}, "dsgd, dgd"),
-        ({"runs": 1}, "at least 2"),
-        ({"runs": 10**6}, "20,000"),
-        ({"max_steps": 0.5}, "whole number"),
-        ({"gossip_rounds": 0}, "from 1"),
+        ({"threshold": 1}, "threshold: must be greater than 1"),
+        ({"engine": "exakt"}, "simulation, exact"),
+        ({"algorithm": "adam"}, "Use dsgd, dgd"),
+        ({"runs": 1}, "runs: must be greater than or equal to 2"),
+        ({"runs": 10**6}, "20000"),
+        ({"max_steps": 0.5}, "max_steps: must be a valid integer"),
+        ({"gossip_rounds": 0}, "gossip_rounds: must be greater"),
         ({"algorithm": lambda x, gradient: x}, "must take x, gradient, step and mix"),
         ({"algorithm": lambda x, gradient, step, mix: x}, "never uses mix"),
-        ({"algorithm": lambda x, gradient, step, mix: mix(mix(x))}, "gossip_rounds"),
+        ({"step": 0.01}, "as in {constant: 0.01}"),
+        ({"treshold": 3}, "Did you mean threshold"),
+        ({"metric": "best"}, "'agents', 'average'"),
+        ({"link_failure": 1}, "less than 1"),
         ({"algorithm": lambda x, gradient, step, mix, memory: mix(x)}, "memory values"),
         ({"algorithm": lambda x, gradient, step, mix: mix(max(x, gradient))}, "np.where"),
         ({"algorithm": lambda x, gradient, step, mix: mix(math.tanh(x))}, "not math's"),
@@ -73,3 +82,17 @@ def test_a_simulation_waits_for_a_transient_that_starts_late():
 def test_bad_arguments_are_named(options, words):
     with pytest.raises(dt.InputError, match=words):
         dt.transient_time(dt.Quadratic(), RING, **options)
+
+
+def test_a_long_call_shows_its_cost_and_progress(monkeypatch, capsys):
+    dt.transient_time(dt.Quadratic(), RING, engine="exact")
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    dt.transient_time(dt.Quadratic(), dt.network("ring", 40), max_steps=1000)
+    assert re.search(r'roughly .*more than max_steps. Use engine="exact".* steps/s', capsys.readouterr().err, re.DOTALL)
+    dt.transient_time(dt.Quadratic(), RING, progress=False)
+    assert not capsys.readouterr().err
+
+
+def test_every_public_name_exists():
+    assert all(getattr(dt, name) for name in dt.__all__)

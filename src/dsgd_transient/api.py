@@ -1,44 +1,73 @@
-"""The measurement, from Python."""
+"""The measurement, from Python. The keywords are the config's keys, with the same values."""
 
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dsgd_transient.algorithms.record import Algorithm
-from dsgd_transient.analysis.prediction import predicted_parts
-from dsgd_transient.engines.catalogue import engine_named
+from pydantic import Field
+
+from dsgd_transient.analysis.prediction import predicted
+from dsgd_transient.engines.catalogue import ENGINES, engine_named
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.schedules import Step
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.model.estimates import MAX_RUNS, MAX_STEPS, Goal
+from dsgd_transient.model.trial import Conditions, Trial
 from dsgd_transient.networks import sources
 from dsgd_transient.problems.instance import Problem
+from dsgd_transient.progress import Progress
+from dsgd_transient.settings import Settings, Whole
+from dsgd_transient.validation import validated
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-StepLike = Step | dict[str, float] | None
-
-
 @dataclass(frozen=True)
 class TransientTime:
-    """K_T and its 95% interval, which are NaN if `status` is `not_reached` or `diverged`."""
+    """K_T and its interval, which are NaN unless `status` is `ok` or `no_transient`."""
 
     value: float
     ci_low: float
     ci_high: float
     status: str
+    note: str
+    """A sentence, where the number needs one."""
     _curves: Curves = field(repr=False, compare=False)
 
     @cached_property
     def curves(self) -> "pd.DataFrame":
         """The errors by step, as `simulate` returns them."""
         return self._curves.frame()
+
+
+class Call(Conditions):
+    threads: Whole | None = Field(None, ge=1)
+    progress: bool = True
+
+    @property
+    def cores(self) -> int:
+        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return self.threads or available
+
+    def trial(self, problem: Problem, network: Any, algorithm: Any) -> Trial:
+        if isinstance(problem, type) and issubclass(problem, Settings):
+            raise InputError(f"call the problem's class, as in {problem.__name__}()")
+        if not callable(problem):
+            raise InputError(f"the problem must be like Ridge(), or a function of your own, not {problem!r:.60}")
+        conditions = {key: getattr(self, key) for key in Conditions.model_fields}
+        return Trial.of(problem, sources.network(network), algorithm, **conditions)
+
+
+class SimulateCall(Call):
+    steps: float = Field(ge=1, le=1e40, multiple_of=1)
+    runs: Whole = Field(ge=1, le=MAX_RUNS)
+
+
+class MeasureCall(Call, Goal):
+    pass
 
 
 def simulate(
@@ -48,15 +77,15 @@ def simulate(
     runs: int = 200,
     seed: int = 0,
     *,
-    algorithm: str | Algorithm = "dsgd",
+    algorithm: Any = "dsgd",
     engine: str = "simulation",
-    threads: int | None = None,
-    **conditions: Any,
+    **settings: Any,
 ) -> "pd.DataFrame":
     """Run an algorithm beside centralized SGD, and return their mean errors on a logarithmic grid of steps.
 
-    The columns are `dsgd_error` (R′, whichever the algorithm), `sgd_error` (R), `mean_error` (U) and
-    `consensus_error` (V). With `engine="exact"` they are expectations, and `runs` plays no part.
+    The columns are `dsgd_error` (the algorithm's, in the metric), `sgd_error`, `mean_error` (U) and `consensus_error`
+    (V). The `settings` are `step`, `batch`, `metric`, `gossip_rounds`, `local_steps`, `link_failure`, `threads` and
+    `progress`. Only the simulation uses `runs`.
 
     >>> import dsgd_transient as dt
     >>> curves = dt.simulate(dt.Ridge(), dt.network("ring", n=10), steps=10_000, runs=64)
@@ -64,26 +93,23 @@ def simulate(
     1.2
     >>> axes = curves.iloc[1:].plot(loglog=True)
     """
-    trial = Trial.of(problem, sources.network(network), algorithm, seed=seed, **conditions)
-    return engine_named(engine).curves(trial, recorded_steps(steps), runs, workspace(threads)).frame()
+    call = validated(SimulateCall, {"steps": steps, "runs": runs, "seed": seed, **settings})
+    chosen, trial = engine_named(engine), call.trial(problem, network, algorithm)
+    if ENGINES[engine].sampled and call.steps > MAX_STEPS:
+        raise InputError(f"a simulation takes at most {MAX_STEPS:.0e} steps. Use fewer, or another engine")
+    chosen.require(trial)
+    marks = recorded_steps(call.steps, trial.network.mixing.period)
+    with Progress(call.progress, lambda: call.steps * ENGINES[engine].sampled) as progress:
+        return chosen.curves(trial, marks, call.runs, Workspace(call.cores, progress)).frame()
 
 
 def transient_time(
-    problem: Problem,
-    network: Any,
-    *,
-    algorithm: str | Algorithm = "dsgd",
-    engine: str = "simulation",
-    threshold: float = 2,
-    runs: int = 200,
-    max_steps: float = 10_000_000,
-    seed: int = 0,
-    threads: int | None = None,
-    **conditions: Any,
+    problem: Problem, network: Any, *, algorithm: Any = "dsgd", engine: str = "simulation", **settings: Any
 ) -> TransientTime:
     """Measure K_T, the first step from which the algorithm's error stays within `threshold` times SGD's.
 
-    The result equals the workflow's for the same settings and seed, whatever the `threads`.
+    The `settings` are those of `simulate`, and `threshold`, `runs`, `precision`, `max_steps`, `horizon` and `seed`.
+    The result equals the workflow's for the same settings, whatever the `threads`.
 
     >>> import dsgd_transient as dt
     >>> ring = dt.network("ring", n=10)
@@ -93,35 +119,26 @@ def transient_time(
     >>> measured.status, round(measured.value, -2)
     ('ok', 1800.0)
     """
-    trial = Trial.of(problem, sources.network(network), algorithm, seed=seed, **conditions)
-    goal = Goal(threshold=threshold, runs=runs, max_steps=max_steps)
-    result = measure(engine_named(engine), trial, goal, workspace(threads))
+    call = validated(MeasureCall, settings)
+    chosen, trial = engine_named(engine), call.trial(problem, network, algorithm)
+    with Progress.of_measurement(call.progress, chosen, trial, call, call.cores) as progress:
+        result = measure(chosen, trial, call, Workspace(call.cores, progress))
     found = result.estimate
-    return TransientTime(found.value, found.low, found.high, found.status, result.curves)
+    return TransientTime(found.value, found.low, found.high, found.status, found.note, result.curves)
 
 
-def predict(
-    problem: Problem,
-    network: Any,
-    *,
-    threshold: float = 2,
-    seed: int = 0,
-    **conditions: Any,
-) -> float:
-    """DSGD's K_T from the closed form, constant included. It is accurate once K_T is far above 1/gap.
+def predict(problem: Problem, network: Any, *, algorithm: Any = "dsgd", **settings: Any) -> float:
+    """A linear algorithm's K_T from the closed form, constant included. It is accurate once K_T is far above 1/gap.
 
     >>> import dsgd_transient as dt
     >>> f"{dt.predict(dt.Quadratic(), dt.network('ring', n=10_000)):.3g}"
     '5.13e+18'
     """
-    trial = Trial.of(problem, sources.network(network), seed=seed, **conditions)
-    if trial.instance.at_optimum is None:
-        raise InputError("the closed form needs the problem's at_optimum. Measure with transient_time")
-    predicted = sum(predicted_parts(trial, trial.instance.at_optimum(), threshold))
-    if not predicted >= 0:
-        raise InputError("the closed form needs gradient noise, and scale·μ above ½. Measure with transient_time")
-    return predicted
-
-
-def workspace(threads: int | None) -> Workspace:
-    return Workspace(threads or len(os.sched_getaffinity(0)))
+    call = validated(MeasureCall, settings)
+    prediction = predicted(call.trial(problem, network, algorithm), call.threshold)
+    if prediction is None:
+        raise InputError(
+            "the closed form needs a linear algorithm that catches up with SGD, a fixed symmetric network, a problem "
+            "with known Hessians and some noise, and a shrinking step with scale·μ above ½. Use transient_time"
+        )
+    return prediction.total
