@@ -1,6 +1,8 @@
-"""An algorithm of your own: DSGD with clipped momentum."""
+"""Algorithms of your own."""
 
 import numpy as np
+
+import dsgd_transient as dt
 
 
 def clipped(x, gradient, step, mix, velocity, inertia=0.5, limit=2.0):
@@ -10,6 +12,14 @@ def clipped(x, gradient, step, mix, velocity, inertia=0.5, limit=2.0):
 
 
 def momentum(x, gradient, step, mix, velocity, inertia=0.5):
-    """Without the clip it is linear, and the exact engine runs it too."""
+    """Without the clip it is linear, and every engine runs it."""
     velocity = inertia * velocity + (1 - inertia) * gradient
     return mix(x - step * velocity), velocity
+
+
+@dt.algorithm("Stragglers", starts={"last_sent": "x"})
+def stragglers(x, gradient, step, mix, last_sent, lateness=0.2, *, random):
+    """A late agent's neighbours hear what it sent before."""
+    local = x - step * gradient
+    sent = np.where(random.uniform() < lateness, last_sent, local)
+    return local + (mix(sent) - sent) / 2, sent

@@ -72,6 +72,8 @@ class Algorithm:
         parameter = inspect.signature(self.function).parameters[name]
         kind: Any = parameter.annotation
         if isinstance(parameter.default, Compressor):
+            if not isinstance(value, Compressor | Mapping):
+                raise InputError(f"give the {name} of {self.name} as in {{kind: top_k, share: 0.1}}, not as {value!r}")
             kind = AnyCompressor
         elif "Annotated" not in repr(kind) or isinstance(kind, str):
             kind = {bool: bool, int: int | float, float: float}.get(type(parameter.default), Any)
