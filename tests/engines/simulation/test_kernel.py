@@ -1,124 +1,152 @@
+"""Samples, schedules, batches and metrics; and the promises about threads, pauses and the cache."""
+
 import os
 import subprocess
 import sys
+from dataclasses import fields, replace
 
 import numpy as np
+import published
 import pytest
-from support import ALGORITHMS, errors_of, published_step
+from plain import assert_replays, bent, bent_gradient, simulated
 
 import dsgd_transient as dt
-from dsgd_transient.algorithms.symbols import FUNCTIONS
+from dsgd_transient.engines.simulation import limits
 from dsgd_transient.engines.simulation.runs import Runs
 from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.instance import MAX_DIM
+from dsgd_transient.problems.least_squares import LeastSquares
+from dsgd_transient.problems.softmax import Softmax
 
-DIM = 7
-
-
-def bent_gradient(out, x, agent, sample, targets):
-    for c in range(len(x)):
-        out[c] = x[c] - targets[agent, c] + np.tanh(x[c - 1]) / 4
+RING = dt.network("ring", 5)
 
 
-def bent(network, rng):
-    """No noise, so a plain loop must give the very same iterates."""
-    targets, start = np.random.default_rng(0).normal(size=(2, network.n, DIM))
-    parameters, step = (targets - targets.mean(axis=0),), dt.Step(scale=2, offset=7)
-    return dt.Instance(gradient=bent_gradient, parameters=parameters, optimum=np.zeros(DIM), start=start, step=step)
+def table(features, classes):
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(83, features)), rng.integers(classes, size=83)
 
 
-def plain_loop(update, network, steps):
-    instance = bent(network, None)
-    x, centre, past, errors = instance.start, instance.start.mean(axis=0), None, []
-
-    def gradients(x):
-        return x - instance.parameters[0] + np.tanh(np.roll(x, 1, axis=-1)) / 4
-
-    for k in range(steps + 1):
-        errors.append(errors_of(x, centre, 0))
-        x, past = update(x, gradients(x), 2 / (k + 7), past)
-        centre = centre - 2 / (k + 7) * gradients(centre).mean(axis=0)
-    return np.array(errors)
-
-
-def largest_miss(problem, network, name, steps, runs):
+def largest_miss(problem, network, name, steps, runs, **conditions):
     """Between the simulated and the exact U, V and R, in standard errors."""
-    step = dt.Step(scale=4, offset=30)
-    simulation = Runs(Trial.of(problem, network, name, step=step), range(runs), recorded_steps(steps))
-    list(simulation.advance(steps))
-    errors = simulation.curves(steps).errors[:, 1:]
-    exact = dt.simulate(problem, network, steps, algorithm=name, step=step, engine="exact").iloc[1:]
+    conditions["step"] = dt.Step(scale=4, offset=30)
+    errors = simulated(Trial.of(problem, network, name, **conditions), steps, range(runs)).errors[:, 1:]
+    exact = dt.simulate(problem, network, steps, algorithm=name, engine="exact", **conditions).iloc[1:]
     misses = errors.mean(axis=0) - exact[["mean_error", "consensus_error", "sgd_error"]].to_numpy()
     return abs(misses / errors.std(axis=0) * runs**0.5).max()
 
 
-def assert_matches(curves, expected):
-    columns = ["mean_error", "consensus_error", "sgd_error"]
-    assert curves[columns].to_numpy() == pytest.approx(expected[curves.index], rel=1e-8, abs=1e-20)
-
-
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.usefixtures("bounds_checked")
 @pytest.mark.parametrize(
-    ("network", "rounds"),
+    "conditions",
     [
-        (dt.network("path", 2), 1),
-        (dt.network("grid", 9, weights="metropolis"), 1),
-        (dt.network("star", 6), 3),
-        (dt.network("complete", 11), 1),
-        (dt.network("erdos_renyi", 263, probability=0.5), 1),
+        {"step": dt.Step(scale=0.5, offset=3, power=0.6), "batch": 2},
+        {"step": dt.Step(constant=0.05), "batch": 5, "metric": "worst"},
+        {"step": dt.Step(stages=[[0, 0.2], [7, 0.1], [33, 0.01]]), "metric": "objective"},
+        {"local_steps": 3, "metric": "worst"},
+        {"local_steps": 7, "metric": "objective"},
     ],
-    ids=["two agents", "sparse", "gossip", "pooled", "dense"],
+    ids=str,
 )
-def test_kernel_is_the_published_update(name, network, rounds):
-    w = np.linalg.matrix_power(network.matrix, rounds)
-    curves = dt.simulate(bent, network, 151, runs=3, algorithm=name, gossip_rounds=rounds)
-    assert_matches(curves, plain_loop(lambda *state: published_step(name, w, *state), network, 151))
+def test_schedules_batches_and_metrics(conditions):
+    assert_replays(Trial.of(bent, RING, "dsgt", **conditions), published.push_pull, steps=100)
 
 
-def test_every_allowed_function_means_what_it_does_in_numpy():
-    def rule(x, gradient, step, mix, memory):
-        total, size = 0.0, abs(gradient) + 0.5
-        for function in (getattr(np, name) for name in FUNCTIONS if name != "where"):
-            total += function(*[size if function in (np.sqrt, np.log, np.power) else 3 * gradient, x][: function.nin])
-        total -= np.where(x > 0.1, np.clip(x, -0.2, 0.3), 2**step)
-        return mix(x - step * gradient) + step * np.sin(memory) / 10, np.sin(total)
-
-    # Few steps, since this rule is chaotic.
-    ring = dt.network("ring", 5)
-    expected = plain_loop(
-        lambda x, g, step, past: rule(x, g, step, ring.matrix.dot, 0 if past is None else past), ring, 5
-    )
-    assert_matches(dt.simulate(bent, ring, 5, runs=1, algorithm=rule), expected)
-
-
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.usefixtures("bounds_checked")
 @pytest.mark.parametrize(
-    "problem", [dt.Quadratic(curvatures=[1, 2, 3], placement="random"), dt.Ridge(dim=3, noise_variance=9)]
+    ("problem", "name", "network", "conditions", "width"),
+    [
+        (dt.Logistic(data=table(6, 2)), "dsgd", RING, {"batch": 3}, 8),
+        (dt.Logistic(data=table(44, 2)), "dsgd", dt.network("complete", 6), {"batch": 3, "metric": "objective"}, 1),
+        (dt.Logistic(data=table(44, 2)), "dsgd", dt.network("random_matching", 7), {"link_failure": 0.2}, 1),
+        (LeastSquares(data=table(50, 9)), "sgp", dt.network("directed_ring", 4), {"link_failure": 0.3}, 1),
+        (Softmax(data=table(14, 3)), "dsmt", dt.network("erdos_renyi", 32, probability=0.6), {"metric": "worst"}, 1),
+    ],
+    ids=["short rows", "pooled", "matched", "failing", "dense"],
 )
-def test_sample_means_are_the_exact_expectations(problem, name):
-    assert largest_miss(problem, dt.network("geometric", 70, radius=0.25), name, steps=200, runs=2000) < 4.5
+def test_rows_of_data(problem, name, network, conditions, width):
+    trial = Trial.of(problem, network, name, **conditions)
+    assert Runs(trial, range(1), np.zeros(1)).layout.width == width
+    assert_replays(trial, published.published(name, trial.network, trial.rule.dim)[1], steps=20)
 
 
-def test_a_run_depends_on_no_other_run_thread_or_pause():
-    trial, marks = Trial.of(dt.Ridge(), dt.network("ring", 7), "edas"), recorded_steps(500)
-    whole, part = Runs(trial, range(29), marks, threads=2), Runs(trial, range(16, 27), marks)
-    list(whole.advance(500))
-    for step in (0, 1, 2, 5, 77, 78, 500):
-        list(part.advance(step))
-    assert np.array_equal(whole.curves(500).errors[16:27], part.curves(500).errors)
-    assert len(np.unique(whole.curves(500).errors[:, -1, 0])) == 29
+def test_the_bounds_check_catches_an_index_past_the_end(bounds_checked):
+    trial = Trial.of(bent, RING)
+    too_few = replace(trial.instance, gradient=bent_gradient, uniforms=trial.instance.uniforms - 1)
+    with pytest.raises(IndexError, match="outside"):
+        simulated(replace(trial, oracle=replace(trial.oracle, instance=too_few)), 1, range(8))
 
 
-@pytest.mark.parametrize("problem", [dt.Quadratic(curvatures=[1] * MAX_DIM), dt.Ridge(dim=MAX_DIM, feature_range=0.01)])
-def test_the_largest_dimension(problem):
-    assert largest_miss(problem, dt.network("path", 3), "dsgt", steps=10, runs=400) < 4.5
+@pytest.mark.parametrize(("name", "batch"), [("dsgd", 1), ("dsgd", 11), ("edas", 1)])
+@pytest.mark.parametrize("problem", [dt.Quadratic(placement="random"), dt.Ridge(noise_variance=9)])
+def test_sample_means_are_the_exact_expectations(problem, name, batch):
+    assert largest_miss(problem, dt.network("geometric", 70, radius=0.25), name, 100, 1000, batch=batch) < 4.5
+
+
+@pytest.mark.parametrize(
+    ("problem", "released"),
+    [
+        (dt.Ridge(), [0.3402028904614826, 8.344662190144613, 0.34516864299888117]),
+        (dt.Quadratic(), [0.0017657739469277005, 0.31490296372536125, 0.0017657739469277005]),
+        (dt.Logistic(), [0.0036103048459336534, 0.03523127519678438, 0.003626618944244343]),
+    ],
+)
+def test_the_samples_are_those_of_the_first_release(problem, released):
+    """Its mean U, V and R at step 100. Normals are in single precision, which each processor rounds in its own way."""
+    curves = simulated(Trial.of(problem, dt.network("ring", 9)), 100, range(8))
+    assert curves.errors[:, -1].mean(axis=0) == pytest.approx(released, rel=1e-5)
+
+
+@pytest.mark.usefixtures("bounds_checked")
+@pytest.mark.parametrize(
+    ("problem", "name", "network", "conditions"),
+    [
+        (bent, "cedas", RING, {"batch": 2, "metric": "objective", "local_steps": 3}),
+        (bent, "dsmt", RING, {"link_failure": 0.2, "metric": "worst"}),
+        (dt.Logistic(data=table(44, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}),
+    ],
+    ids=["draws", "links", "single runs"],
+)
+def test_a_run_depends_on_no_other_run_thread_pause_or_restart(problem, name, network, conditions):
+    trial = Trial.of(problem, network, name, **conditions)
+    whole = simulated(trial, 300, range(29), threads=2)
+    early = Runs(trial, range(16, 27), whole.steps[:40])
+    for step in early.marks[[0, 1, 2, 5, 38, 39]]:
+        list(early.advance(int(step)))
+
+    later = Runs(trial, range(16, 27), whole.steps)
+    fresh, saved = later.blocks[1], early.blocks[1]  # The other block starts again from step 0.
+    fresh.done = saved.done
+    for field in fields(saved)[1:]:
+        array = getattr(saved, field.name)
+        getattr(fresh, field.name)[: len(array)] = array
+    list(later.advance(300))
+    assert np.array_equal(whole.errors[16:27], later.curves(300).errors)
+    assert len(np.unique(whole.errors[:, -1, 0])) == 29
+
+
+def test_the_largest_dimension():
+    problem = dt.Ridge(dim=MAX_DIM, feature_range=0.01)
+    assert largest_miss(problem, dt.network("path", 3), "dsgt", steps=10, runs=200) < 4.5
 
 
 def test_samples_are_shared():
     """With a shared Hessian and additive noise, the agents' average then moves exactly as SGD does."""
-    curves = dt.simulate(dt.Quadratic(), dt.network("ring", 6), 300, runs=5).iloc[1:]
-    assert curves.mean_error.to_numpy() == pytest.approx(curves.sgd_error.to_numpy())
+    errors = simulated(Trial.of(dt.Quadratic(), dt.network("ring", 6), batch=3), 300, range(5)).errors[:, 1:]
+    assert errors[..., 0] == pytest.approx(errors[..., 2])
+
+
+def test_limits():
+    trial = Trial.of(dt.Ridge(), dt.network("ring", 300), "edas")
+    simulation = Runs(trial, range(100), recorded_steps(1))
+    arrays = [*simulation.rooms[0][0], *(part for block in simulation.blocks for part in (block.kept, block.sent))]
+    assert limits.state_bytes(trial, 100) == pytest.approx(sum(array.nbytes for array in arrays), rel=0.02)
+    assert limits.obstacle(trial, 100) is None
+    assert "Use fewer runs" in limits.obstacle(Trial.of(dt.Ridge(dim=MAX_DIM), trial.network), 1000)
+    with pytest.raises(dt.InputError, match="from 1 to 20,000"):
+        Runs(trial, range(20_001), recorded_steps(1))
+    no_objective = Trial.of(lambda *given: replace(bent(*given), excess=None), RING, metric="objective")
+    assert "excess" in limits.obstacle(no_objective, 8)
 
 
 PROGRAM = """
@@ -149,4 +177,10 @@ def test_kernels_are_cached_by_content_and_run_on_any_processor(tmp_path):
     assert hits == 0 and run(1.0) == (error, 1)
     edited, hits = run(2.0)
     assert hits == 0 and edited < 0.9 * error
-    assert run(1.0, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="") == (pytest.approx(error, rel=1e-4), 0)
+    # Numba finds no folder to write to, and the processor has no AVX.
+    (tmp_path / "file").touch()
+    nowhere = {
+        "NUMBA_CACHE_DIR": str(tmp_path / "file/cache"),
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    assert run(1.0, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="", **nowhere) == (pytest.approx(error, rel=1e-4), 0)

@@ -4,7 +4,10 @@ import pytest
 from scipy import stats
 
 from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.layout import Layout
+from dsgd_transient.engines.simulation.memory import vector_makers
 from dsgd_transient.engines.simulation.random import (
+    GRADIENTS,
     fill_normal,
     fill_uniform,
     next_bits,
@@ -15,30 +18,31 @@ from dsgd_transient.engines.simulation.random import (
 from dsgd_transient.engines.simulation.vectors import view
 
 DRAWS = 250_001
+over = vector_makers(Layout(LANES, *[0] * 10), checked=True)["over"]
 
 
 @numba.njit
 def draw(states, bits, indices, uniform, normal):
-    stream = view(states, 0, 4)
+    stream = over(states)
     for k in range(len(bits)):
-        view(bits, k, 1)[0] = next_bits(stream)
+        over(bits)[k] = next_bits(stream)
     for k in range(len(indices)):
-        view(indices, k, 1)[0] = next_index(stream, 13)
-    fill_uniform(view(uniform, 0, DRAWS), stream)
-    fill_normal(view(normal, 0, 0), DRAWS, stream)
+        over(indices)[k] = next_index(stream, 13)
+    fill_uniform(view(over(uniform), 0, DRAWS), stream)
+    fill_normal(over(normal), DRAWS, stream)
 
 
 @numba.njit
 def transform(bits, out):
     for k in range(len(bits)):
-        pair = view(out, 2 * k, 2)
-        pair[0], pair[1] = normal_pair(view(bits, k, 1)[0])
+        pair = view(over(out), 2 * k, 2)
+        pair[0], pair[1] = normal_pair(over(bits)[k])
 
 
 @pytest.fixture(scope="module")
 def drawn():
     arrays = [np.zeros((DRAWS + 1, LANES), dtype) for dtype in (np.uint64, np.uint64, float, float)]
-    draw(stream_states(7, range(8, 16)).T.copy(), *arrays)
+    draw(stream_states(7, range(8, 16), GRADIENTS).T.copy(), *arrays)
     return dict(zip(["bits", "indices", "uniform", "normal"], (array[:DRAWS] for array in arrays), strict=True))
 
 

@@ -1,155 +1,182 @@
-"""The one simulation kernel. `compiler.py` specialises it to a problem and a rule."""
+"""The one simulation kernel. `compiler.py` specialises it to a problem and a rule; docs/kernel.md explains it."""
 
 from typing import Any
 
 import numpy as np
 
+from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.arguments import Scratch, Setup, State, Stretch, Visit
+from dsgd_transient.engines.simulation.exchange import (
+    average_pairs,
+    draw_failures,
+    drop_links,
+    hear,
+    multiply,
+    pool,
+    shuffle,
+)
 from dsgd_transient.engines.simulation.lanes import inline
-from dsgd_transient.engines.simulation.mixing import STRETCH, STRIP, Mixing
-from dsgd_transient.engines.simulation.random import fill_normal, fill_uniform, next_index
-from dsgd_transient.engines.simulation.vectors import gather, local, view, working
+from dsgd_transient.engines.simulation.memory import gather, only_lane
+from dsgd_transient.engines.simulation.random import ALL_WORDS, WORDS, fill_normal, fill_uniform, next_index
+from dsgd_transient.engines.simulation.vectors import as_item, copy, fill, local, regrouped, view
+from dsgd_transient.engines.simulation.weights import DENSE, MATCHED, POOLED, Weights
 from dsgd_transient.problems.instance import Sample
 
-# Each specialisation replaces these. SENT and KEPT count an agent's numbers between two steps.
-DIM = MEMORY = SENT = KEPT = TILE = UNIFORMS = NORMALS = COLUMNS = 0
-# The normals of BATCH agents are drawn together, into a vector of length DRAWN.
-BATCH = DRAWN = 0
-DENSE = False
-WORKING_VECTORS = 9
-gradient: Any = None
+# Each specialisation replaces the names below. These are the fields and properties of its `Layout`:
+WIDTH = GROUPS = DIM = STAGES = PULLED = PUSHED = SENT = KEPT = NORMALS = TOGETHER = COLUMNS = 0
+# Code for a kind of mixing is compiled only if the network needs it.
+ANY_DENSE = FAILING = MATCHING = False
+over: Any = None  # From memory.py.
+working: Any = None
+gradient: Any = None  # The problem's.
+begin: Any = None  # The rule's, from source.py.
 send: Any = None
+relay: Any = None
 receive: Any = None
 
 
 def advance(
-    first: int,
-    last: int,
-    marks: np.ndarray,
+    stretch: Stretch,
+    state: State,
+    group: int,
     errors: np.ndarray,
-    streams: np.ndarray,
-    central: np.ndarray,
-    kept: np.ndarray,
-    sent: np.ndarray,
-    spare: np.ndarray,
-    heap: np.ndarray,
-    scale: float,
-    offset: float,
-    mixing: Mixing,
-    start: np.ndarray,
-    optimum: np.ndarray,
-    table: np.ndarray,
-    shards: np.ndarray,
-    parameters: tuple[Any, ...],
+    points: np.ndarray,
+    scratch: Scratch,
+    setup: Setup,
+    weights: Weights,
 ) -> None:
-    """Take steps `first` to `last` − 1 for one block of runs, writing U, V and R to `errors` at the steps in `marks`.
+    """Take a stretch of steps for one group of a block's runs, and add its errors to the block's.
 
-    The state between steps is what each agent sent and kept. An agent receives its mix and sends its next message
-    in one visit, so its iterate and gradient never leave the cache.
+    The state between steps is what each agent sent and kept. So step k first finishes the exchanges of step k − 1.
+    An agent then receives, takes its gradient and sends in one visit, and its vectors never leave the cache.
     """
-    n = len(start)
-    stream, tile = local(4, np.uint64), local(TILE, np.float64)
-    inbox, memory, slope = working(heap, 0, SENT), working(heap, 1, MEMORY), working(heap, 2, DIM)
-    centre, total, mean = working(heap, 3, DIM), working(heap, 4, DIM), working(heap, 5, DIM)
-    uniform, normals, row = working(heap, 6, UNIFORMS), working(heap, 7, DRAWN), working(heap, 8, COLUMNS)
+    n, batch, numbers, period = len(setup.start), setup.batch, setup.numbers, len(weights.phases)
+    heap, all_kept, old, new = over(scratch.heap), over(state.kept), over(state.sent), over(scratch.spare)
+    live, down, order = over(scratch.live), over(scratch.down), over(scratch.order)
+    values = live if FAILING else weights.values
+    table = regrouped(over(setup.table), None)
+
+    streams = local(over(state.streams), ALL_WORDS)
+    copy(streams, over(state.streams))
+    stream, link_stream = view(streams, 0, WORDS), view(streams, 2 * WORDS, WORDS)
+    centre, centre_slopes, mean = working(heap, "centre"), working(heap, "centre_slopes"), working(heap, "mean")
+    copy(centre, over(state.centre))
+    inbox, slope, earlier_slopes = working(heap, "inbox"), working(heap, "slope"), working(heap, "earlier_slopes")
+    uniform, normals, row = working(heap, "uniform"), working(heap, "normals"), working(heap, "row")
     x = view(inbox, 0, DIM)  # Each coordinate is received in place, which saves a pass over long vectors.
-    copy(stream, view(streams, 0, 4))
-    copy(centre, view(central, 0, DIM))
-    old, new = view(sent, 0, SENT), view(spare, 0, SENT)
-    mark = 0
+    own = Visit(x, working(heap, "memory"), slope, inbox, working(heap, "held"), view(streams, WORDS, WORDS))
+    pulled, pushed = view(inbox, 0, PULLED), view(inbox, PULLED, PUSHED)
+    records = 0
 
-    for k in range(first, last):
-        step = scale / (k + offset)
-        recording = mark < len(marks) and marks[mark] == k
-        if DENSE:
-            multiply(new, mixing.dense, old)
-            old, new = new, old
-        if mixing.pooled:
-            pool(old, n)
-        fill(total, 0.0)
-        spread = 0.0
+    for k in range(stretch.first, stretch.last):
+        last_step, step = stretch.sizes[k - stretch.first], stretch.sizes[k - stretch.first + 1]
+        phase = weights.phases[(k - 1) % period]
+        recording = records < len(stretch.recorded) and stretch.recorded[records, 0] == k
 
+        # Step k − 1: its links, and all its exchanges up to the last hearing.
+        if FAILING and k > 0:
+            draw_failures(down, phase.links, weights.failure, link_stream)
+            drop_links(live, down, phase, n, weights)
+        if MATCHING and k > 0 and phase.form == MATCHED:
+            shuffle(order, WIDTH, link_stream)
+            draw_failures(down, n // 2, weights.failure, link_stream)
+        hearings = STAGES * weights.rounds if k > 0 else 0
+        for hearing in range(1, hearings + 1):
+            if phase.form == POOLED:
+                pool(regrouped(old, LANES), n, SENT // GROUPS)
+            if MATCHING and phase.form == MATCHED:
+                average_pairs(old, order, down, SENT, WIDTH)
+            if ANY_DENSE and phase.form == DENSE:
+                mixed, messages, stride = regrouped(new, LANES), regrouped(old, LANES), SENT // GROUPS
+                multiply(mixed, weights.dense[phase.dense_pull], messages, 0, PULLED // GROUPS, stride)
+                multiply(mixed, weights.dense[phase.dense_push], messages, PULLED // GROUPS, PUSHED // GROUPS, stride)
+                old, new = new, old
+            if (FAILING or STAGES > 1) and hearing < hearings:
+                for agent in range(n):
+                    kept, outbox = view(all_kept, agent * KEPT, KEPT), view(new, agent * SENT, SENT)
+                    if PULLED:
+                        hear(pulled, old, 0, SENT, phase.pull + agent, weights, values)
+                    if PUSHED:
+                        hear(pushed, old, PULLED, SENT, phase.push + agent, weights, values)
+                    if FAILING and hearing % weights.rounds:
+                        copy(outbox, inbox)
+                    else:
+                        relay(hearing // weights.rounds, own, kept, outbox, numbers, last_step, k - 1)
+                old, new = new, old
+
+        fill(centre_slopes, 0.0)
+        spread = worst = as_item(x, 0.0)
         for agent in range(n):
-            if agent % BATCH == 0:
-                fill_normal(normals, min(BATCH, n - agent) * NORMALS, stream)
-            own = view(kept, agent * KEPT, KEPT)
+            kept, outbox = view(all_kept, agent * KEPT, KEPT), view(new, agent * SENT, SENT)
             if k == 0:
-                fill(memory, 0.0)
                 for c in range(DIM):
-                    x[c] = start[agent, c]
+                    x[c] = setup.start[agent, c]
+                begin(own, kept, outbox, numbers, step, k)
             else:
-                mix(inbox, old, agent, mixing, tile)
-                receive(x, memory, inbox, own)
+                if PULLED:
+                    hear(pulled, old, 0, SENT, phase.pull + agent, weights, values)
+                if PUSHED:
+                    hear(pushed, old, PULLED, SENT, phase.push + agent, weights, values)
+                receive(own, kept, outbox, numbers, last_step, k - 1)
             if recording:
                 spread += welford(mean, x, agent)
+                if setup.worst:
+                    worst = np.maximum(worst, distance(x, setup.optimum))
 
-            fill_uniform(uniform, stream)
-            if COLUMNS:
-                begins = (shards[agent] + next_index(stream, shards[agent + 1] - shards[agent])) * COLUMNS
-                for c in range(COLUMNS):
-                    row[c] = gather(table, begins, c)
-            sample = Sample(uniform, view(normals, agent % BATCH * NORMALS, NORMALS), row)
-            gradient(slope, x, agent, sample, *parameters)
-            send(view(new, agent * SENT, SENT), own, x, memory, slope, step)
-            gradient(slope, centre, agent, sample, *parameters)
-            for c in range(DIM):
-                total[c] += slope[c]
+            # Step k: each sample serves centralized SGD and the agent.
+            for taken in range(batch):
+                count = agent * batch + taken
+                if NORMALS and count % TOGETHER == 0:
+                    fill_normal(normals, min(TOGETHER, n * batch - count) * NORMALS, stream)
+                fill_uniform(uniform, stream)
+                if COLUMNS:
+                    shard = setup.shards[agent]
+                    begins = (shard + next_index(stream, setup.shards[agent + 1] - shard)) * COLUMNS
+                    if WIDTH == 1:
+                        row = view(over(setup.table), only_lane(begins), COLUMNS)
+                    else:
+                        for c in range(COLUMNS):
+                            row[c] = gather(table, begins, c)
+                sample = Sample(uniform, view(normals, count % TOGETHER * NORMALS, NORMALS), row)
+                gradient(slope, centre, agent, sample, *setup.parameters)
+                for c in range(DIM):
+                    centre_slopes[c] += slope[c]
+                gradient(slope, x, agent, sample, *setup.parameters)
+                if batch > 1:
+                    average_batch(slope, earlier_slopes, taken, batch)
+            send(own, kept, outbox, numbers, step, k)
 
         if recording:
-            record = view(errors, 3 * mark, 3)
-            record[0], record[1], record[2] = distance(mean, optimum), spread, distance(centre, optimum)
-            mark += 1
+            _, mark, point = stretch.recorded[records]
+            central_error = distance(centre, setup.optimum)
+            found = distance(mean, setup.optimum), spread, central_error, worst, central_error
+            for column in range(5 if setup.worst else 3):
+                over(errors)[(mark * errors.shape[1] + column) * GROUPS + group] += found[column] / period
+            if point >= 0:
+                for c in range(DIM):
+                    over(points)[((group * points.shape[1] + point) * 2) * DIM + c] = mean[c]
+                    over(points)[((group * points.shape[1] + point) * 2 + 1) * DIM + c] = centre[c]
+            records += 1
         for c in range(DIM):
-            centre[c] -= step / n * total[c]
+            centre[c] -= step / (n * batch) * centre_slopes[c]
         old, new = new, old
 
-    if not DENSE and (last - first) % 2:
-        for agent in range(n):
-            copy(view(new, agent * SENT, SENT), view(old, agent * SENT, SENT))
-    copy(view(streams, 0, 4), stream)
-    copy(view(central, 0, DIM), centre)
+    copy(over(state.sent), old)
+    copy(over(state.centre), centre)
+    copy(over(state.streams), streams)
 
 
 @inline
-def mix(inbox: Any, messages: Any, agent: int, mixing: Mixing, tile: Any) -> None:
-    """The weighted sum of the neighbours' messages, one tile of registers at a time."""
-    for part in range(len(inbox) // len(tile)):
-        fill(tile, 0.0)
-        for link in range(np.uintp(mixing.starts[np.uintp(agent)]), np.uintp(mixing.starts[np.uintp(agent + 1)])):
-            message = view(messages, mixing.columns[link] * len(inbox) + part * len(tile), 0)
-            weight = mixing.weights[link]
-            for c in range(len(tile)):
-                tile[c] += weight * message[c]
-        for c in range(len(tile)):
-            inbox[part * len(tile) + c] = tile[c]
-
-
-@inline
-def multiply(mixed: Any, strips: np.ndarray, messages: Any) -> None:
-    """The product with a dense matrix, a strip of rows at a time, in stretches of columns that fit in the cache."""
-    n, width, sums = strips.shape[1], len(messages), local(STRIP, np.float64)
-    for begin in range(0, n, STRETCH):
-        for strip in range(len(strips)):
-            for c in range(width):
-                target = view(mixed, strip * STRIP * width + c, 0)
-                for r in range(STRIP):
-                    sums[r] = target[r * width] if begin else 0.0
-                for sender in range(np.uintp(begin), np.uintp(min(begin + STRETCH, n))):
-                    message = view(messages, np.intp(sender) * width + c, 1)[0]
-                    for r in range(STRIP):
-                        sums[r] += strips[strip, sender, r] * message
-                for r in range(STRIP):
-                    target[r * width] = sums[r]
-
-
-@inline
-def pool(messages: Any, n: int) -> None:
-    """Append the sum of the n messages to them."""
-    width = len(messages)
-    for c in range(width):
-        total = 0.0
-        for agent in range(n):
-            total += messages[agent * width + c]
-        messages[n * width + c] = total
+def average_batch(slope: Any, earlier: Any, taken: int, batch: int) -> None:
+    """Add a sample's gradient to the `taken` earlier ones. After the last, `slope` is their mean."""
+    if taken == 0:
+        copy(earlier, slope)
+    elif taken < batch - 1:
+        for c in range(len(slope)):
+            earlier[c] += slope[c]
+    else:
+        for c in range(len(slope)):
+            slope[c] = (earlier[c] + slope[c]) * (1 / batch)
 
 
 @inline
@@ -169,17 +196,5 @@ def welford(mean: Any, x: Any, seen: int) -> Any:
 def distance(x: Any, optimum: np.ndarray) -> Any:
     total = 0.0
     for c in range(len(x)):
-        total += (x[c] - optimum[c]) ** 2
+        total += np.square(x[c] - optimum[c])
     return total
-
-
-@inline
-def copy(target: Any, source: Any) -> None:
-    for c in range(len(target)):
-        target[c] = source[c]
-
-
-@inline
-def fill(target: Any, value: float) -> None:
-    for c in range(len(target)):
-        target[c] = value

@@ -2,6 +2,9 @@
 
 Rules and gradients are written as scalar code. Given lanes in place of floats, the same lines advance eight runs at
 once, at the processor's full vector width, with nothing left to the compiler's loop vectoriser.
+
+On long rows of data the kernel takes one run at a time. Its lanes then have width 1 and are plain floats to LLVM,
+whose loop vectoriser works along the coordinates instead.
 """
 
 import operator
@@ -22,8 +25,6 @@ from numba.extending import (
     type_callable,
 )
 
-from dsgd_transient.engines.simulation import LANES
-
 SCALARS = (types.Float, types.Integer, types.Boolean)
 
 inline = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
@@ -31,9 +32,9 @@ inline = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
     def unify(self, context: Any, other: Any) -> "Lanes | None":
         """Let a sum start as `total = 0.0`."""
@@ -43,26 +44,31 @@ class Lanes(types.Type):
 @register_model(Lanes)
 class LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
-
-
-REALS = Lanes(types.float64)
+        number = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(number, lanes.width) if lanes.width > 1 else number)
 
 
 @lower_cast(types.Number, Lanes)
 @lower_cast(types.Boolean, Lanes)
+@lower_cast(Lanes, Lanes)
 def broadcast(context: Any, builder: Any, scalar: Any, lanes: Lanes, value: Any) -> Any:
+    """From a number, or from a single lane."""
+    value = context.cast(builder, value, scalar.dtype if isinstance(scalar, Lanes) else scalar, lanes.dtype)
+    if lanes.width == 1:
+        return value
     empty = context.get_value_type(lanes)(ir.Undefined)
-    first = builder.insert_element(empty, context.cast(builder, value, scalar, lanes.dtype), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+    first = builder.insert_element(empty, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), lanes.width)(None))
 
 
 def define(functions: list[Any], arity: int, emit: Callable[..., Any]) -> None:
     """Make `functions` work on lanes, by `emit(builder, *operands)`. Scalar operands are broadcast."""
 
     def result_type(*operands: Any) -> Lanes | None:
-        kinds = {operand for operand in operands if not isinstance(operand, SCALARS)}
-        return kinds.pop() if len(kinds) == 1 and isinstance(next(iter(kinds)), Lanes) else None
+        lanes = [operand for operand in operands if not isinstance(operand, SCALARS)]
+        if all(isinstance(each, Lanes) for each in lanes) and len({each.dtype for each in lanes}) == 1:
+            return max(lanes, key=lambda each: each.width)
+        return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         operands = zip(values, signature.args, strict=True)
@@ -77,22 +83,36 @@ def define(functions: list[Any], arity: int, emit: Callable[..., Any]) -> None:
                 lower_builtin(function, *((Lanes, types.Number, types.Boolean)[kind] for kind in kinds))(lower)
 
 
+def is_wide(value: Any) -> bool:
+    return isinstance(value.type, ir.VectorType)
+
+
+def element(value: Any) -> Any:
+    return value.type.element if is_wide(value) else value.type
+
+
 def is_integer(value: Any) -> bool:
-    return isinstance(value.type.element, ir.IntType)
+    return isinstance(element(value), ir.IntType)
 
 
 def arithmetic(name: str) -> Callable[..., Any]:
-    """Floating-point instructions may fuse into multiply-adds, but are never reordered."""
-    return lambda builder, a, b: (
-        getattr(builder, name)(a, b) if is_integer(a) else getattr(builder, f"f{name}")(a, b, flags=["contract"])
-    )
+    """Floating-point instructions may fuse into multiply-adds. Only a single lane's sums may be reordered."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        if is_integer(a):
+            return getattr(builder, name)(a, b)
+        reordered = ["reassoc"] if name in ("add", "sub") and not is_wide(a) else []
+        return getattr(builder, f"f{name}")(a, b, flags=["contract", *reordered])
+
+    return emit
 
 
 def llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *operands: Any) -> Any:
-        kind = operands[0].type
-        signature = ir.FunctionType(kind, [kind] * len(operands))
-        full_name = f"llvm.{name}.v{LANES}{kind.element.intrinsic_name}"
+        first = operands[0]
+        signature = ir.FunctionType(first.type, [first.type] * len(operands))
+        width = f"v{first.type.count}" if is_wide(first) else ""
+        full_name = f"llvm.{name}.{width}{element(first).intrinsic_name}"
         return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), operands)
 
     return emit
@@ -146,7 +166,7 @@ for name, instruction in {"and_": "and_", "or_": "or_", "xor": "xor", "lshift": 
 @intrinsic
 def reinterpret(typing_context: Any, lanes: Lanes, dtype: Any) -> Any:
     """Read each lane's bits as another type of the same width."""
-    result = Lanes(dtype.dtype)
+    result = Lanes(dtype.dtype, lanes.width)
     return result(lanes, dtype), lambda context, builder, _, args: builder.bitcast(
         args[0], context.get_value_type(result)
     )
@@ -155,15 +175,10 @@ def reinterpret(typing_context: Any, lanes: Lanes, dtype: Any) -> Any:
 @intrinsic
 def convert(typing_context: Any, lanes: Lanes, dtype: Any) -> Any:
     """Narrow an integer, widen a float, or turn a signed integer into a float."""
-    result = Lanes(dtype.dtype)
+    result = Lanes(dtype.dtype, lanes.width)
     instruction = "fpext" if isinstance(lanes.dtype, types.Float) else "sitofp" if lanes.dtype.signed else "trunc"
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return getattr(builder, instruction)(args[0], context.get_value_type(result))
 
     return result(lanes, dtype), emit
-
-
-@intrinsic
-def as_lanes(typing_context: Any, number: Any) -> Any:
-    return REALS(number), lambda context, builder, _, args: context.cast(builder, args[0], number, REALS)

@@ -1,25 +1,75 @@
-"""How much a simulation may hold."""
+"""What a simulation can take, and what it costs. None of this needs Numba."""
 
+import math
+
+from dsgd_transient.algorithms.symbols import TOP
 from dsgd_transient.engines.simulation import LANES
-from dsgd_transient.errors import InputError
+from dsgd_transient.engines.simulation.layout import Layout
+from dsgd_transient.engines.simulation.program import Program
+from dsgd_transient.engines.simulation.weights import STRIP
 from dsgd_transient.model.trial import Trial
+from dsgd_transient.networks.mixing import Failures, Matching
 
 MAX_RUNS = 20_000
 MAX_STEPS = 10**15
 MAX_STATE_BYTES = 8 * 2**30
+BYTES_PER_FAILING_ENTRY = 256
+"""Its weight in each lane, whether it is down, and where its weight then goes; for both R and C."""
 
 
-def state_bytes(trial: Trial, runs: int) -> int:
-    """Roughly what the agents send and keep, over all the runs."""
-    numbers = len(trial.rule.exchanges) + 2 * (len(trial.rule.state) - 1)
-    return 8 * (runs + 2 * LANES) * trial.network.n * len(trial.instance.optimum) * numbers
-
-
-def require_room(trial: Trial, runs: int) -> None:
+def obstacle(trial: Trial, runs: int) -> str | None:
+    """Why these runs cannot be simulated, with a remedy; or None."""
     if not 1 <= runs <= MAX_RUNS:
-        raise InputError(f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}")
+        return f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}"
+    if trial.metric == "objective" and trial.instance.excess is None:
+        return (
+            "the metric objective needs the problem's f(x) − f*. Give its Instance an `excess`, or use another metric"
+        )
     if (size := state_bytes(trial, runs)) > MAX_STATE_BYTES:
-        raise InputError(
+        return (
             f"these runs need {size / 2**30:.0f} GB, and the limit is {MAX_STATE_BYTES // 2**30} GB. "
             "Use fewer runs, agents or dimensions"
         )
+    return None
+
+
+def state_bytes(trial: Trial, runs: int) -> int:
+    """What the agents send and keep over all the runs, and one thread's room to work in."""
+    layout, n = Layout.of(Program(trial.rule), trial.instance), trial.network.n
+    messages = (n + STRIP) * layout.sent
+    state = LANES * math.ceil(runs / LANES) * (messages + n * layout.kept + layout.dim)
+    failing = isinstance(trial.network.mixing.random, Failures)
+    entries = sum(n + each.graph.arrows for each in trial.network.mixing.rounds) if failing else 0
+    return 8 * (state + layout.width * (messages + layout.heap)) + BYTES_PER_FAILING_ENTRY * entries
+
+
+def step_seconds(trial: Trial) -> float:
+    """One step of one run on one core, to within a factor of 2. The nanoseconds are fitted to the benchmark's rows."""
+    rule, mixing, n = trial.rule, trial.network.mixing, trial.network.n
+    layout = Layout.of(Program(rule), trial.instance)
+    sample = 0.5 + 0.4 * layout.dim + 0.4 * layout.uniforms + 1.0 * layout.normals
+    if layout.columns:
+        sample += 15 + 0.3 * layout.columns
+    selections = sum(symbol.function == TOP for symbol in rule.symbols)
+    update = 0.15 * (layout.sent * layout.stages + layout.kept + 3 * layout.held)
+    update += 0.25 * selections * layout.dim * math.log2(2 * layout.dim)
+    heard = neighbours(trial)
+    exchange = 0.07 * layout.stages * layout.sent * heard
+    if mixing.random:
+        exchange += 0.5 * heard / mixing.gossip_rounds
+    return 1e-9 * n * (trial.oracle.batch * sample + update + exchange)
+
+
+def neighbours(trial: Trial) -> float:
+    """The messages that an agent adds up in the average step, its own included."""
+    mixing, n = trial.network.mixing, trial.network.n
+    if isinstance(mixing.random, Matching):
+        return 1 + 6 / mixing.local_steps
+    degree = sum(each.graph.arrows for each in mixing.rounds) / (n * len(mixing.rounds))
+    if mixing.random:
+        heard = (1 + degree) * mixing.gossip_rounds
+    elif degree == n - 1 and trial.network.weights != "given":
+        heard = 3  # One sum serves all.
+    else:
+        heard = mixing.pull(mixing.local_steps - 1).nnz / n if mixing.gossip_rounds > 1 else 1 + degree
+    return 1 + (heard - 1) / mixing.local_steps

@@ -1,4 +1,4 @@
-"""One SFC64 stream a run, and the distributions drawn from it."""
+"""Each run's SFC64 streams, and the distributions drawn from them."""
 
 import math
 from typing import Any
@@ -16,10 +16,16 @@ FLOAT32_ONE, FLOAT32_ROOT_HALF = np.array([1, 0.5**0.5], np.float32).view(np.uin
 FLOAT64_2_21 = np.float64(2**21).view(np.uint64).item()
 LOW_HALF = 2**32 - 1
 
+WORDS = 4
+"""The length of a stream's state."""
+GRADIENTS, RULE, LINKS = (), (1,), (2,)
+"""The keys of a run's three streams. With one for each purpose, failing links or a compressor change no sample."""
+ALL_WORDS = 3 * WORDS
 
-def stream_states(seed: int, runs: range) -> np.ndarray:
-    """The four words of each run's generator. They depend on the run's number and on no other run."""
-    generators = (np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(run,))) for run in runs)
+
+def stream_states(seed: int, runs: range, purpose: tuple[int, ...]) -> np.ndarray:
+    """The words of each run's generator. They depend on the run's number and on no other run."""
+    generators = (np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(run, *purpose))) for run in runs)
     return np.array([generator.state["state"]["state"] for generator in generators])
 
 

@@ -5,41 +5,51 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numba.core.errors import NumbaError
 
-from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.algorithms.symbols import DRAWS
+from dsgd_transient.engines.simulation import LANES, limits
+from dsgd_transient.engines.simulation.arguments import Scratch, Setup, State, Stretch
 from dsgd_transient.engines.simulation.compiler import specialise
-from dsgd_transient.engines.simulation.kernel import WORKING_VECTORS
-from dsgd_transient.engines.simulation.limits import require_room
-from dsgd_transient.engines.simulation.mixing import STRIP, mixing
-from dsgd_transient.engines.simulation.random import stream_states
+from dsgd_transient.engines.simulation.layout import Layout
+from dsgd_transient.engines.simulation.program import Program
+from dsgd_transient.engines.simulation.random import GRADIENTS, LINKS, RULE, WORDS, stream_states
+from dsgd_transient.engines.simulation.recording import Recorder
+from dsgd_transient.engines.simulation.source import Source
+from dsgd_transient.engines.simulation.weights import STRIP, weights_of
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.curves import Curves
+from dsgd_transient.model.metrics import METRICS
 from dsgd_transient.model.trial import Trial
 
 SLICE_SECONDS = 0.25
 """Compiled code cannot be interrupted, so it returns about this often."""
-MIN_STRIDE = 16
+MAX_STRIDE = 2**16
+"""The steps of one slice, whose sizes are held in an array."""
 
 
 @dataclass(eq=False)
 class Block:
-    """Eight runs, in which the steps before `done` are taken and recorded."""
+    """Eight runs, in which the steps before `done` are taken and recorded. The last four are a `State` a group."""
 
     done: int
     errors: np.ndarray
     streams: np.ndarray
-    central: np.ndarray
+    centre: np.ndarray
     kept: np.ndarray
     sent: np.ndarray
 
+    def state(self, group: int) -> State:
+        return State(self.streams[group], self.centre[group], self.kept[group], self.sent[group])
 
-def aligned(*shape: int) -> np.ndarray:
+
+def aligned(*shape: int, dtype: Any = float) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector of lanes straddles two."""
     size = int(np.prod(shape))
-    space = np.zeros(size + LANES)
+    space = np.zeros(size + LANES, dtype)
     skip = -space.ctypes.data // space.itemsize % LANES
     return space[skip : skip + size].reshape(shape)
 
@@ -47,50 +57,60 @@ def aligned(*shape: int) -> np.ndarray:
 class Runs:
     """The runs `numbers` of a trial, recorded at `marks`.
 
-    Each run has its own stream and its own lane, so no result depends on the threads, on the pauses or on the other
-    runs. `numbers` starts at a multiple of 8.
+    Each run has its own streams and its own lane, so no result depends on the threads, on the pauses or on the other
+    runs. `numbers` starts at a multiple of 8, and `marks` are multiples of the network's period.
     """
 
     def __init__(self, trial: Trial, numbers: range, marks: np.ndarray, threads: int = 1) -> None:
-        require_room(trial, len(numbers))
-        instance = trial.instance
+        if reason := limits.obstacle(trial, len(numbers)):
+            raise InputError(reason)
         self.trial, self.numbers, self.marks = trial, numbers, marks.astype(np.int64)
-        weights = mixing(trial.network)
-        self.kernel = specialise(trial, dense=weights.dense.size > 0)
+        program = Program(trial.rule)
+        self.layout = Layout.of(program, trial.instance)
+        source = Source(program, self.layout)
+        self.weights = weights_of(trial.network.mixing)
+        self.setup = setup_of(trial, source)
+        self.recorder = Recorder(trial, self.layout, self.marks)
+        self.kernel = specialise(source, trial.instance.gradient, self.weights)
         self.blocks = [self.fresh_block(first) for first in numbers[::LANES]]
         self.threads = min(threads, len(self.blocks))
-        heap = WORKING_VECTORS, self.kernel.longest * LANES
-        self.scratch = [(self.messages(), aligned(*heap)) for _ in range(self.threads)]
-        self.arguments = (
-            float(trial.schedule.scale),
-            float(trial.schedule.offset),
-            weights,
-            np.array(trial.start, float, order="C"),
-            instance.optimum,
-            np.ascontiguousarray(np.concatenate(instance.rows)) if instance.rows else np.empty((0, 0)),
-            np.cumsum([0, *map(len, instance.rows)]),
-            tuple(instance.parameters),
-        )
-        self.stride = MIN_STRIDE
+        self.rooms = [(self.fresh_scratch(), np.zeros(self.recorder.points_shape)) for _ in range(self.threads)]
+        self.stride = 1
         try:
-            self.take(self.blocks[:1], 0, self.scratch[0])
+            self.take(self.blocks[:1], {0: list(self.recorder.stretches(0, 0))}, self.rooms[0])
         except NumbaError as error:
             raise InputError(
                 "Numba cannot compile this gradient. Loop over the coordinates, without slices or whole-vector "
-                "operations. "
-                f"Numba says: {str(error)[:1500]}"
+                f"operations. Numba says: {str(error)[:1500]}"
             ) from None
 
-    def messages(self) -> np.ndarray:
-        """With room for the sum over all agents, or for the padding of the last strip."""
-        return aligned(self.trial.network.n + STRIP, self.kernel.sent * LANES)
-
     def fresh_block(self, first: int) -> Block:
-        n = self.trial.network.n
-        central = np.repeat(self.trial.start.mean(axis=0)[:, None], LANES, axis=1)
-        streams = stream_states(self.trial.stream_seed, range(first, first + LANES)).T.copy()
-        kept, sent = aligned(n, self.kernel.kept * LANES), self.messages()
-        return Block(0, np.zeros((len(self.marks), 3, LANES)), streams, central, kept, sent)
+        trial, layout, n = self.trial, self.layout, self.trial.network.n
+        draws = any(symbol.function in DRAWS for symbol in trial.rule.symbols)
+        streams = np.zeros((LANES, 3, WORDS), np.uint64)
+        for index, (purpose, used) in enumerate(
+            {GRADIENTS: True, RULE: draws, LINKS: trial.network.mixing.random}.items()
+        ):
+            if used:
+                streams[:, index] = stream_states(trial.stream_seed, range(first, first + LANES), purpose)
+        return Block(
+            done=0,
+            errors=np.zeros((len(self.marks), 5 if METRICS[trial.metric].recorded else 3, LANES)),
+            streams=streams.reshape(layout.groups, layout.width, -1).transpose(0, 2, 1).copy(),
+            centre=np.tile(trial.start.mean(axis=0, dtype=float)[:, None], (layout.groups, 1, layout.width)),
+            kept=aligned(layout.groups, n * layout.kept, layout.width),
+            sent=aligned(layout.groups, (n + STRIP) * layout.sent, layout.width),
+        )
+
+    def fresh_scratch(self) -> Scratch:
+        layout, weights, n = self.layout, self.weights, self.trial.network.n
+        return Scratch(
+            spare=aligned((n + STRIP) * layout.sent, layout.width),
+            heap=aligned(layout.heap, layout.width),
+            live=aligned(len(weights.values) if len(weights.losses) else 0, layout.width),
+            down=aligned(max(n // 2, *weights.phases["links"]) + 1, layout.width),  # They are drawn in pairs.
+            order=aligned(n, layout.width, dtype=np.uint64),
+        )
 
     @property
     def done(self) -> int:
@@ -98,29 +118,53 @@ class Runs:
         return min(block.done for block in self.blocks)
 
     def advance(self, step: int) -> Iterator[None]:
-        """Go on until the errors at `step` are known, yielding whenever the state is at rest."""
+        """Go on until the errors at `step` are known, yielding whenever the state is at rest after whole periods."""
+        period = self.recorder.period
+        end = (step // period + 1) * period
         with ThreadPoolExecutor(self.threads) as pool:
             spread: Callable[..., Iterator[None]] = pool.map if self.threads > 1 else map
-            while (done := self.done) <= step:
-                began, last = time.perf_counter(), min(done + self.stride, step + 1)
-                list(spread(partial(self.take, iter(self.blocks), last), self.scratch))
+            while (done := self.done) < end:
+                began, last = time.perf_counter(), min(done + self.stride, end)
+                if last // period > done // period:
+                    last -= last % period
+                behind = [block for block in self.blocks if block.done < last]
+                plans = {first: list(self.recorder.stretches(first, last)) for first in {each.done for each in behind}}
+                list(spread(partial(self.take, iter(behind), plans), self.rooms))
                 rate = (last - done) / (time.perf_counter() - began)
-                self.stride = int(np.clip(rate * SLICE_SECONDS, MIN_STRIDE, 16 * self.stride))
-                yield
+                self.stride = int(np.clip(rate * SLICE_SECONDS, 1, min(16 * self.stride, MAX_STRIDE)))
+                if last % period == 0:
+                    yield
 
-    def take(self, blocks: Iterable[Block], last: int, scratch: tuple[np.ndarray, np.ndarray]) -> None:
+    def take(self, blocks: Iterable[Block], plans: dict[int, list[Stretch]], room: tuple[Scratch, np.ndarray]) -> None:
         """Threads share the iterator, so each takes the next block as it comes free."""
+        scratch, points = room
         for block in blocks:
-            first, block.done = block.done, max(last, block.done)
-            mark = self.marks.searchsorted(first)
-            state = block.errors[mark:], block.streams, block.central, block.kept, block.sent
-            self.kernel.advance(first, block.done, self.marks[mark:], *state, *scratch, *self.arguments)
+            for stretch in plans[block.done]:
+                for group in range(self.layout.groups):
+                    state = block.state(group)
+                    self.kernel.advance(stretch, state, group, block.errors, points, scratch, self.setup, self.weights)
+                self.recorder.add_objective(stretch, points, block.errors)
+                block.done = stretch.last
 
     def curves(self, step: int) -> Curves:
         """The errors of each run up to `step`."""
         points = self.marks.searchsorted(step, side="right")
         errors = np.concatenate([block.errors[:points].transpose(2, 0, 1) for block in self.blocks])
-        return Curves(self.trial.network.n, self.marks[:points], errors[: len(self.numbers)])
+        return Curves(self.trial.network.n, self.marks[:points], errors[: len(self.numbers)], self.trial.metric)
+
+
+def setup_of(trial: Trial, source: Source) -> Setup:
+    instance = trial.instance
+    return Setup(
+        start=np.array(trial.start, float, order="C"),
+        optimum=np.array(instance.optimum, float),
+        table=np.concatenate([np.empty((0, source.layout.columns)), *instance.rows]).ravel(),
+        shards=np.cumsum([0, *map(len, instance.rows)]),
+        batch=trial.oracle.batch,
+        worst=trial.metric == "worst",
+        numbers=tuple(source.numbers),
+        parameters=tuple(instance.parameters),
+    )
 
 
 def require_compiles(trial: Trial) -> None:

@@ -3,82 +3,98 @@
 import operator
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from dsgd_transient.engines.simulation import LANES
-from dsgd_transient.engines.simulation.lanes import REALS, Lanes
-
-MAX_ON_STACK = 256
+from dsgd_transient.engines.simulation.lanes import Lanes, inline
 
 
 class Vector(types.Type):
-    """A bare pointer to lanes. Indices are not checked."""
+    """A pointer to items. A `length` of None is known only as the kernel runs.
 
-    def __init__(self, item: Lanes, length: int) -> None:
-        self.item, self.length = item, length
-        super().__init__(f"Vector({item}, {length})")
+    Indices are checked only if `checked`, which NUMBA_BOUNDSCHECK=1 turns on.
+    """
+
+    def __init__(self, item: Any, length: int | None, checked: bool) -> None:
+        self.item, self.length, self.checked = item, length, checked
+        super().__init__(f"Vector({item}, {length}, {checked})")
+
+    def of_length(self, length: int | None) -> "Vector":
+        return Vector(self.item, length, self.checked)
 
 
 @register_model(Vector)
-class VectorModel(models.PrimitiveModel):
+class VectorModel(models.StructModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, manager.lookup(vector.item).get_value_type().as_pointer())
+        super().__init__(manager, vector, [("data", types.CPointer(vector.item)), ("length", types.intp)])
 
 
-@intrinsic(prefer_literal=True)
-def local(typing_context: Any, length: Any, dtype: Any) -> Any:
-    """An uninitialised vector on the stack."""
-    vector = Vector(Lanes(dtype.dtype), length.literal_value)
-    return vector(length, dtype), lambda context, builder, *_: on_stack(context, builder, vector)
+def build(context: Any, builder: Any, vector: Vector, data: Any, length: Any = None) -> Any:
+    pointer = builder.bitcast(data, context.get_value_type(vector.item).as_pointer())
+    length = length if vector.length is None else context.get_constant(types.intp, vector.length)
+    return cgutils.make_anonymous_struct(builder, [pointer, length])
 
 
-@intrinsic(prefer_literal=True)
-def working(typing_context: Any, heap: Any, index: Any, length: Any) -> Any:
-    """An uninitialised vector: on the stack if it is short, or else `heap[index]`, since the stack could overflow."""
-    vector = Vector(REALS, length.literal_value)
+def length_of(context: Any, builder: Any, vector: Vector, value: Any) -> Any:
+    if vector.length is None:
+        return builder.extract_value(value, 1)
+    return context.get_constant(types.intp, vector.length)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if vector.length <= MAX_ON_STACK:
-            return on_stack(context, builder, vector)
-        array, zero = context.make_array(heap)(context, builder, args[0]), context.get_constant(types.intp, 0)
-        first = cgutils.get_item_pointer(context, builder, heap, array, [args[1], zero])
-        return builder.bitcast(first, context.get_value_type(vector))
 
-    return vector(heap, types.intp, length), emit
+def pointer_to(context: Any, builder: Any, vector: Vector, value: Any, start: Any, count: int) -> Any:
+    """The address of `count` items from item `start` on."""
+    if vector.checked:
+        room = builder.sub(length_of(context, builder, vector, value), start.type(count))
+        outside = builder.or_(cgutils.is_neg_int(builder, start), builder.icmp_signed(">", start, room))
+        with cgutils.if_unlikely(builder, outside):
+            context.call_conv.return_user_exc(builder, IndexError, (f"an index is outside a {vector}",))
+    return builder.gep(builder.extract_value(value, 0), [start], inbounds=True)
 
 
 def on_stack(context: Any, builder: Any, vector: Vector) -> Any:
-    return cgutils.alloca_once(builder, context.get_value_type(vector.item), size=max(vector.length, 1))
+    data = cgutils.alloca_once(builder, context.get_value_type(vector.item), size=max(vector.length or 0, 1))
+    return build(context, builder, vector, data)
 
 
 @intrinsic(prefer_literal=True)
-def view(typing_context: Any, source: Any, start: Any, length: Any) -> Any:
-    """`length` items of a vector, or of a contiguous array whose last axis is the lanes, from item `start` on."""
-    vector = Vector(source.item if isinstance(source, Vector) else Lanes(source.dtype), length.literal_value)
+def local(typing_context: Any, like: Vector, length: Any) -> Any:
+    """An uninitialised vector on the stack, with items like those of another."""
+    vector = like.of_length(length.literal_value)
+    return vector(like, length), lambda context, builder, *_: on_stack(context, builder, vector)
+
+
+@intrinsic(prefer_literal=True)
+def view(typing_context: Any, source: Vector, start: Any, length: Any) -> Any:
+    """Some items of a vector, from item `start` on. `length` is their number, or a vector that is as long."""
+    count = length.length if isinstance(length, Vector) else length.literal_value
+    vector = source.of_length(count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = args[0] if isinstance(source, Vector) else context.make_array(source)(context, builder, args[0]).data
-        return builder.gep(builder.bitcast(data, context.get_value_type(vector)), [args[1]], inbounds=True)
+        return build(context, builder, vector, pointer_to(context, builder, source, args[0], args[1], count))
 
     return vector(source, types.intp, length), emit
 
 
-@intrinsic
-def gather(typing_context: Any, table: Any, starts: Lanes, column: Any) -> Any:
-    """Read `table.flat[starts + column]`, lane by lane."""
+@intrinsic(prefer_literal=True)
+def regrouped(typing_context: Any, source: Vector, width: Any) -> Any:
+    """The same numbers, `width` to an item. With a width of None they are plain numbers, on which code can branch."""
+    old, new = source.item.width, 1 if width == types.none else width.literal_value
+    item = source.item.dtype if width == types.none else Lanes(source.item.dtype, new)
+    vector = Vector(item, None if source.length is None else source.length * old // new, source.checked)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(table)(context, builder, args[0]).data
-        result = context.get_value_type(REALS)(ir.Undefined)
-        for lane in map(ir.IntType(32), range(LANES)):
-            row = builder.gep(data, [builder.extract_element(args[1], lane)], inbounds=True)
-            result = builder.insert_element(result, builder.load(builder.gep(row, [args[2]], inbounds=True)), lane)
-        return result
+        length = length_of(context, builder, source, args[0])
+        length = builder.udiv(builder.mul(length, length.type(old)), length.type(new))
+        return build(context, builder, vector, builder.extract_value(args[0], 0), length)
 
-    return REALS(table, starts, types.intp), emit
+    return vector(source, width), emit
+
+
+@intrinsic
+def as_item(typing_context: Any, like: Vector, number: Any) -> Any:
+    """A plain number as an item of a vector, so that it takes the same functions as every other value."""
+    return like.item(like, number), lambda context, builder, _, args: context.cast(builder, args[1], number, like.item)
 
 
 @type_callable(len)
@@ -100,7 +116,7 @@ def assignment_type(context: Any) -> Any:
 
 @lower_builtin(len, Vector)
 def length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return context.get_constant(types.intp, signature.args[0].length)
+    return length_of(context, builder, signature.args[0], args[0])
 
 
 @lower_builtin(operator.getitem, Vector, types.Integer)
@@ -115,7 +131,22 @@ def store(context: Any, builder: Any, signature: Any, args: Any) -> None:
 
 
 def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Negative indices count from the end, as in Python. In a loop that starts at 0, the test folds away."""
+    """Where a gradient can index, negative indices count from the end. In a loop from 0, the test folds away."""
+    vector = signature.args[0]
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    from_end = builder.add(index, length(context, builder, signature, args))
-    return builder.gep(args[0], [builder.select(cgutils.is_neg_int(builder, index), from_end, index)], inbounds=True)
+    if vector.length is not None:
+        from_end = builder.add(index, index.type(vector.length))
+        index = builder.select(cgutils.is_neg_int(builder, index), from_end, index)
+    return pointer_to(context, builder, vector, args[0], index, 1)
+
+
+@inline
+def copy(target: Any, source: Any) -> None:
+    for c in range(len(target)):
+        target[c] = source[c]
+
+
+@inline
+def fill(target: Any, value: float) -> None:
+    for c in range(len(target)):
+        target[c] = value

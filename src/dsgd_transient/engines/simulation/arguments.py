@@ -1,0 +1,71 @@
+"""What the kernel is given. The last axis of an array of runs is the lanes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class State(NamedTuple):
+    """All that a group of runs carries from one step to the next."""
+
+    streams: np.ndarray
+    """For the gradients, the rule and the links."""
+    centre: np.ndarray
+    """Centralized SGD's iterate."""
+    kept: np.ndarray
+    sent: np.ndarray
+    """Each agent's message, and room for the sum of them all, or for the padding of a dense matrix's last strip."""
+
+
+class Scratch(NamedTuple):
+    """A thread's room to work in. It carries nothing from one call to the next."""
+
+    spare: np.ndarray
+    """Like `State.sent`. Messages are read from one of the two and written to the other."""
+    heap: np.ndarray
+    live: np.ndarray
+    """Each run's weights, once its links have failed."""
+    down: np.ndarray
+    """1 for each link or pair that has failed."""
+    order: np.ndarray
+    """The agents, as a random matching pairs them."""
+
+
+class Setup(NamedTuple):
+    """What is the same for all runs and steps."""
+
+    start: np.ndarray
+    optimum: np.ndarray
+    table: np.ndarray
+    """The rows of all the agents' data."""
+    shards: np.ndarray
+    """Each agent's first row, and then the number of rows."""
+    batch: int
+    worst: bool
+    """Whether to record the worst agent's error."""
+    numbers: tuple[float, ...]
+    """The rule's."""
+    parameters: tuple[Any, ...]
+    """The gradient's."""
+
+
+class Stretch(NamedTuple):
+    """The steps `first` to `last` − 1, and what to record in them."""
+
+    first: int
+    last: int
+    sizes: np.ndarray
+    """α from step `first` − 1 on."""
+    recorded: np.ndarray
+    """For each recorded step in turn: the step, its row in `errors`, and its row in `points` or −1."""
+
+
+class Visit(NamedTuple):
+    """The vectors of the agent whose turn it is, as the rule's functions see them."""
+
+    x: Any
+    memory: Any
+    gradient: Any
+    inbox: Any
+    held: Any
+    stream: Any
