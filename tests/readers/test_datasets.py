@@ -1,22 +1,27 @@
+import bz2
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
+from scipy.sparse import csr_array
 from sklearn.datasets import dump_svmlight_file, load_digits
 
+import dsgd_transient as dt
 from dsgd_transient.errors import InputError
-from dsgd_transient.readers import datasets
-from dsgd_transient.readers.datasets import load_dataset
+from dsgd_transient.readers import labelled
 
 FEATURES = [[1.5, 0], [-2, 255], [0.25, 3]]
-SIGNS = [1, -1, 1]
+LABELS = [1, 0, 1]
 
 
 @pytest.fixture
 def load(tmp_path):
-    def load(content, label=None, classes=None):
-        path = tmp_path / "rows"
+    def load(content, label=None, classes=None, name="rows", **more):
+        path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_dataset(path, label, classes)
+        return dt.Logistic(data=path, label=label, classes=classes, **more).dataset
 
     return load
 
@@ -25,16 +30,17 @@ def load(tmp_path):
 def test_digits_are_scikit_learns(classes, first, second):
     features, digits = load_digits(return_X_y=True)
     kept = np.isin(digits, [first, second])
-    data = load_dataset(None, None, classes)
+    data = dt.Logistic(classes=classes).dataset
     assert (data.features == features[kept]).all()
-    assert (data.signs == np.where(digits[kept] == second, 1, -1)).all()
-    assert data.classes == (str(first), str(second))
+    assert (data.labels == (digits[kept] == second)).all()
+    assert data.summary == f"digits: {kept.sum()} rows, 64 features, classes {first} and {second}"
+    assert (dt.Softmax().dataset.labels == digits).all()
 
 
 @pytest.mark.parametrize(("label", "classes", "cause"), [("digit", None, "Set `data`"), (None, [1, 10], "label '10'")])
 def test_refused_digits(label, classes, cause):
     with pytest.raises(InputError, match=cause):
-        load_dataset(None, label, classes)
+        _ = dt.Logistic(label=label, classes=classes).dataset
 
 
 FILES = {
@@ -48,7 +54,7 @@ FILES = {
     "index": ",Unnamed: 0,a,b,target\n0,0,1.5,0,10\n1,1,-2,255,9\n2,2,0.25,3,10\n",
     "empty columns": ",,a,,b,y\n,,1.5,,0,1\n,,-2,,255,0\n,,0.25,,3,1\n",
     "legacy code page": "größe,b,y\n1.5,0,1\n-2,255,0\n0.25,3,1\n".encode("cp1252"),
-    "LIBSVM": "+1 1:1.5 \n-1 1:-2 2:255 # note\n1 qid:4 2:3 1:0.25\n",
+    "LIBSVM": "+1 1:1.5 \n-1 1:-2 2:255 # note\n1 qid:4 1:0.25 2:3\n",
     "LIBSVM from zero": "\ufeff2 0:1.5\r\n1 0:-2 1:255\r\n2 0:0.25 1:3\r\n",
 }
 
@@ -56,8 +62,8 @@ FILES = {
 @pytest.mark.parametrize("content", FILES.values(), ids=FILES)
 def test_every_form_gives_the_same_data(load, content):
     data = load(content)
-    assert (data.features.tolist(), data.signs.tolist()) == (FEATURES, SIGNS)
-    assert data.features.dtype == data.signs.dtype == np.float64
+    assert (data.features.tolist(), data.labels.tolist()) == (FEATURES, LABELS)
+    assert data.features.dtype == np.float64
 
 
 @pytest.mark.parametrize(
@@ -72,7 +78,7 @@ def test_every_form_gives_the_same_data(load, content):
 )
 def test_choosing_the_label(load, content, label):
     data = load(content, label)
-    assert (data.features.tolist(), data.signs.tolist()) == (FEATURES, SIGNS)
+    assert (data.features.tolist(), data.labels.tolist()) == (FEATURES, LABELS)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +87,7 @@ def test_choosing_the_label(load, content, label):
 )
 def test_the_second_class_is_positive_and_others_are_dropped(load, labels, classes, names):
     data = load("a,y\n" + "".join(f"{row},{label}\n" for row, label in enumerate(labels.split())), None, classes)
-    assert (data.features.tolist(), data.signs.tolist(), data.classes) == ([[0], [2]], [1, -1], names)
+    assert (data.features.tolist(), data.labels.tolist(), data.classes) == ([[0], [2]], [1, 0], names)
 
 
 @pytest.mark.parametrize(
@@ -90,34 +96,35 @@ def test_the_second_class_is_positive_and_others_are_dropped(load, labels, class
         ("", None, None, "empty"),
         (bytes(range(256)), None, None, "not UTF-8 text"),
         ("a,y\n", None, None, "no rows"),
-        ("y\n0\n1\n", None, None, "no features"),
+        ("y\n0\n1\n", None, None, "0 features"),
         ("a,digit\n1,0\n", None, None, "Set `label`.*a, digit"),
-        ("a,digit\n1,0\n", "digits", None, "no column 'digits'.*a, digit"),
+        ("a,digit\n1,0\n", "digits", None, "no column is called 'digits'.*a, digit"),
         ("y,class\n1,0\n", None, None, "y, class could each be"),
         ("5,1,0\n3,2,1\n", "1", None, "line 1 holds numbers"),
         ("5,1,y\n3,2,n\n3,2,y\n", None, None, "line 3 repeats 'y'"),
-        ("a,y\n1,0\n2,1\n3,2\n", None, None, "column 'y' has the labels 0, 1, 2. Choose two"),
+        ("a,y\n1,0\n2,1\n3,2\n", None, None, "the labels are 0, 1, 2. Choose two"),
         ("a,y\n1,0\n2,0\n", None, None, "Two are needed"),
-        ("a,y\n1,0\n2,1\n", "a", [0, 1], "column 'a' has no label '0', only 1, 2"),
-        ("a,y\n1,0\n2,1\n", None, [1, 1.0], "two different"),
-        ("a,y\n1,0\n2,1\n", None, [0, 1, 2], "two different"),
+        ("a,y\n1,0\n2,1\n", "a", [0, 1], "there is no label '0', only 1, 2"),
+        ("a,y\n1,0\n2,1\n", None, [1, 1.0], "different labels"),
+        ("0.5,red,yes\n1.5,blue,no\n", "last", None, "line 1, column 2 holds 'red'.*`ignore`"),
+        ("1,0.5,0\n2,0.2,0\n3,1.5,1\n4,2.5,1\n", "last", None, "column '1' looks like an identifier.*`ignore`"),
+        ("400,410,kind\n" + "1,2,a\n3,4,b\n" * 6, "last", ["a", "b"], "line 1 alone has the label 'kind'"),
         ("a,b,y\n1,2,0\n\n3,,1\n", None, None, "line 4, column 'b' has a missing value"),
         ("y,a,b\n0,1,2\n1,3\n", None, None, "line 3, column 'b' has a missing value"),
         ("a,y\n1,0\n#N/A,1\n", None, None, "line 3, column 'a' has a missing value"),
         ("a,y\n1,0\nNaN,1\n", None, None, "line 3, column 'a' has a missing value"),
         ("a,y\n1,0\n2,\n3,1\n", None, [0, 1], "line 3 has a missing label"),
         ("a,y\n1,0\n1e999,1\n", None, None, "line 3, column 'a' holds '1e999'"),
-        ("a,town,y\n1,Oslo,0\n", None, None, "line 2, column 'town' holds 'Oslo'"),
+        ("a,town,y\n1,Oslo,0\n2,Rome,1\n", None, None, "line 2, column 'town' holds 'Oslo'"),
         ("a,y\n1,0\n1,5,1\n", None, None, "line 3 has 3 cells"),
-        ("a,,y\n1,2,0\n", None, None, "column 2 has values but no name"),
         ('a,y\n1,0\n2,1\n3,"1\n4,0\n', None, [0, 1], "line 4"),
         ('a,y\n"1,234",0\n5,1\n', None, None, "decimal mark is unclear from '1,234' in line 2"),
         ("a;y\n1.234;0\n1,5;1\n", None, None, "decimal mark is unclear"),
-        ("1 1:2\n-1 1:x\n", None, None, "line 2, feature 1 holds 'x'"),
-        ("1 1:2\n-1 3:nan\n", None, None, "line 2, feature 3 holds 'nan'"),
+        ("1 1:2\n-1 1:x\n", None, None, "line 2 is not LIBSVM.*'x'"),
+        ("1 1:2\n-1 3:nan\n", None, None, "line 2 is not LIBSVM.*not finite"),
         ("1 1:2\n-1 1:2 3\n", None, None, "line 2.*not LIBSVM"),
         ("1,2 1:2\n", None, None, "line 1.*not LIBSVM"),
-        ("1 1:2 1:3\n", None, None, "line 1 gives a feature twice"),
+        ("1 1:2 1:3\n", None, None, "line 1.*sorted and unique"),
         ("1 1000000000:1\n", None, None, "1,000,000,000 features"),
         pytest.param("y" + ",a" * 16_001 + "\n", None, None, "16,001 features", id="wide"),
     ],
@@ -130,7 +137,7 @@ def test_refusals(load, tmp_path, content, label, classes, cause):
 
 @pytest.mark.parametrize("content", ["a,b,y\n1,2,0\n3,4,1\n5,6,2\n7,8,2\n", "0 2:1\n1 1:1\n2 1:1\n2 2:1\n"])
 def test_the_cell_limit_counts_kept_rows(load, monkeypatch, content):
-    monkeypatch.setattr(datasets, "MAX_CELLS", 4)
+    monkeypatch.setattr(labelled, "MAX_CELLS", 4)
     assert load(content, None, [0, 1]).features.shape == (2, 2)
     with pytest.raises(InputError, match="limit is 4 values"):
         load(content, None, [0, 2])
@@ -146,7 +153,82 @@ def test_what_libraries_write_comes_back(tmp_path, seed):
     table.to_csv(tmp_path / "points.csv")
     table.to_csv(tmp_path / "commas.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
     dump_svmlight_file(features, labels, str(tmp_path / "sparse"), zero_based=bool(seed % 2), comment="rows")
-    for path in tmp_path.iterdir():
-        data = load_dataset(path, None, [2, 0])
+    table.to_csv(tmp_path / "packed.csv.xz", index=False)
+    table.to_excel(tmp_path / "book.xlsx")
+    np.savez(tmp_path / "arrays.npz", X=features, y=labels)
+    savemat(tmp_path / "arrays.mat", {"A": csr_array(features), "labels": labels})
+    in_memory = [table, (features, labels), (csr_array(features), list(labels)), (pd.DataFrame(features), table.label)]
+    for source in [*tmp_path.iterdir(), *in_memory]:
+        data = dt.Logistic(data=source, classes=[2, 0]).dataset
         np.testing.assert_allclose(data.features, features[labels != 1], rtol=1e-15)
-        assert (data.signs == 1 - labels[labels != 1]).all()
+        assert (data.labels == (labels[labels != 1] == 0)).all()
+
+
+@pytest.mark.parametrize(("suffix", "pack"), [(".gz", gzip.compress), (".bz2", bz2.compress)])
+@pytest.mark.parametrize("form", ["clean", "LIBSVM"])
+def test_compressed_files(load, suffix, pack, form):
+    assert load(pack(FILES[form].encode()), name="rows" + suffix).features.tolist() == FEATURES
+
+
+@pytest.mark.parametrize("name", ["id", "ID", "PassengerId", "user_id", "Sample ID", "id_number", "index", "#"])
+def test_a_column_named_as_an_identifier_is_left_out_unless_it_is_kept(load, name):
+    content = f"a,{name},b,y\n1.5,77,0,1\n-2,12,255,0\n0.25,77,3,1\n"
+    assert load(content).features.tolist() == FEATURES
+    assert load(content).summary == f"rows: 3 rows, 2 features, classes 0 and 1; left out {name}"
+    assert load(content, keep=[name]).features[:, 1].tolist() == [77, 12, 77]
+
+
+@pytest.mark.parametrize("name", ["acid", "grid", "humid", "idle", "width", "refractive index", "COVID"])
+def test_other_names_are_features(load, name):
+    assert load(f"a,{name},y\n1.5,0,1\n-2,255,0\n0.25,3,1\n").features.tolist() == FEATURES
+
+
+@pytest.mark.parametrize(
+    ("position", "numbers"),
+    [(0, np.arange(50)), (1, np.arange(50) * 7 % 50), (1, np.arange(50) ** 2), (0, np.arange(50) ** 3 % 1013)],
+)
+def test_a_column_that_holds_identifiers_is_asked_about(position, numbers):
+    table = pd.DataFrame({"a": np.sin(np.arange(50)), "y": np.arange(50) % 2})
+    table.insert(position, "code", numbers)
+    with pytest.raises(InputError, match="'code' looks like an identifier"):
+        _ = dt.Logistic(data=table).dataset
+    assert dt.Logistic(data=table, ignore="code").dataset.features.shape == (50, 1)
+    assert dt.Logistic(data=table, keep="code").dataset.features.shape == (50, 2)
+
+
+def test_ignored_columns_may_hold_anything(load):
+    assert load("1.5,red,0,1\n-2,,255,0\n0.25,?,3,1\n", "last", ignore=[2]).features.tolist() == FEATURES
+    with pytest.raises(InputError, match="there is no column 'town', only a, b, label"):
+        load(FILES["clean"], ignore=["town"])
+
+
+def test_numeric_labels(tmp_path):
+    path = tmp_path / "houses.csv"
+    path.write_text("rooms;price\n3;1,5\n2;-20\n3;1e3\n")
+    data = dt.LeastSquares(data=path, label="price").dataset
+    assert data.labels.tolist() == [1.5, -20, 1000]
+    assert data.summary == "houses.csv: 3 rows, 1 feature, labels from -20 to 1000"
+
+
+@pytest.mark.parametrize(
+    ("problem", "data", "cause"),
+    [
+        (dt.LeastSquares, (FEATURES, ["1", "dear", "3"]), "'dear' is not a number"),
+        (dt.LeastSquares, (FEATURES, [1, np.nan, 3]), "row 2 has a missing label"),
+        (dt.Softmax, (np.ones((30, 2)), np.linspace(0, 1, 30)), "use least_squares"),
+        (dt.Softmax, (FEATURES, [0, 1]), "one label for each row"),
+        (dt.Softmax, ([[1, 2], [3]], [0, 1]), "differ in length"),
+        (dt.Softmax, ([[1, 2], [3, np.inf]], [0, 1]), "row 2, column 2 holds inf"),
+        (dt.Softmax, pd.DataFrame({"town": ["Oslo", "Rome"], "y": [0, 1]}), "'town' does not hold numbers"),
+        (dt.Softmax, pd.DataFrame({"a": pd.array([1, None]), "y": [0, 1]}), "row 2, column a holds nan"),
+    ],
+)
+def test_refusals_from_python(problem, data, cause):
+    with pytest.raises(InputError, match=cause):
+        _ = problem(data=data).dataset
+
+
+def test_pickled_arrays_are_refused(tmp_path):
+    np.savez(tmp_path / "rows.npz", X=np.array(FEATURES, object), y=LABELS)
+    with pytest.raises(InputError, match="array of numbers"):
+        _ = dt.Logistic(data=tmp_path / "rows.npz").dataset

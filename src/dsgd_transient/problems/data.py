@@ -18,7 +18,7 @@ from dsgd_transient.problems.record import NamedProblem
 from dsgd_transient.problems.sampled import MAX_DIAGONALISED, LossModel
 from dsgd_transient.problems.splits import SPLITS, Split, share_out
 from dsgd_transient.problems.steps import suited_step
-from dsgd_transient.readers.dataset import Dataset, Rows
+from dsgd_transient.readers.labelled import Dataset, Rows
 from dsgd_transient.settings import Positive, existing
 
 Label = bool | int | float | str
@@ -35,6 +35,9 @@ def file_or_rows(value: Any, info: ValidationInfo) -> Any:
 
 def several(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
+
+
+Names = Annotated[tuple[str | int, ...], BeforeValidator(several)]
 
 
 class Posed(NamedTuple):
@@ -55,7 +58,8 @@ class DataProblem(NamedProblem):
 
     data: Annotated[Any, BeforeValidator(file_or_rows)] = None
     label: str | int | None = None
-    ignore: Annotated[tuple[str | int, ...], BeforeValidator(several)] = ()
+    ignore: Names = ()
+    keep: Names = ()
     split: Split = "random"
     concentration: Positive = USUAL_CONCENTRATION
     penalty: Positive = 1.0
@@ -77,9 +81,10 @@ class DataProblem(NamedProblem):
 
     @cached_property
     def dataset(self) -> Dataset:
+        from dsgd_transient.readers.columns import Columns
         from dsgd_transient.readers.datasets import load_dataset
 
-        return load_dataset(self.data, self.label, self.ignore, self.labelled)
+        return load_dataset(self.data, Columns(self.label, self.ignore, self.keep), self.labelled)
 
     def __call__(self, network: Network, rng: np.random.Generator) -> Instance:
         data = self.dataset

@@ -92,7 +92,11 @@ class Quadratic(NamedProblem):
     def given_targets(self) -> np.ndarray:
         if not isinstance(self.targets, Path):
             return target_array(self.targets)
-        return target_array(np.loadtxt(self.targets, delimiter=","))
+        from dsgd_transient.readers.data_files import read_targets
+        from dsgd_transient.readers.opening import reading
+
+        with reading(self.targets):
+            return target_array(read_targets(self.targets))
 
     @property
     def dim(self) -> int:

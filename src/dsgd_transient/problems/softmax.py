@@ -9,7 +9,7 @@ from dsgd_transient.problems.data import DataProblem, Label, Posed
 from dsgd_transient.problems.instance import Sample
 from dsgd_transient.problems.loss import Loss, cross_entropy_rise, log_softmax
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.readers.dataset import Dataset, Rows
+from dsgd_transient.readers.labelled import Dataset, Rows
 
 
 class Softmax(DataProblem):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.readers.dataset import Dataset
+from dsgd_transient.readers.labelled import Dataset
 
 Split = Literal["random", "by_label", "in_order", "dirichlet"]
 

@@ -34,7 +34,12 @@ class Rows:
     width: int
     features_of: Callable[[np.ndarray], np.ndarray]
     """The features of the rows that a mask picks."""
-    remarks: tuple[str, ...] = ()
+    remarks: Sequence[str]
+
+    def __post_init__(self) -> None:
+        require_width(self.width)
+        if not len(self.labels):
+            raise InputError("there are no rows. Save the data again with their rows")
 
     def classified(self, wanted: Sequence[object] | None, two: bool) -> Dataset:
         spellings, spelt = np.unique(self.labels.astype(str), return_inverse=True)
@@ -68,12 +73,16 @@ class Rows:
 
     def dataset(self, kept: np.ndarray, labels: np.ndarray, classes: tuple[str, ...], about: str) -> Dataset:
         rows = int(kept.sum())
-        if not 1 <= self.width <= MAX_FEATURES:
-            raise InputError(f"there are {self.width:,} features. Give from 1 to {MAX_FEATURES:,}, beside the label")
         if rows * self.width > MAX_CELLS:
             raise InputError(f"the limit is {MAX_CELLS:,} values, not {rows:,} rows of {self.width:,}. Keep fewer")
-        summary = "; ".join([f"{self.source}: {rows:,} rows, {self.width:,} features, {about}", *self.remarks])
+        size = f"{rows:,} rows, {self.width:,} feature{'s' * (self.width > 1)}"
+        summary = "; ".join([f"{self.source}: {size}, {about}", *self.remarks])
         return Dataset(self.features_of(kept), labels[kept], classes, summary)
+
+
+def require_width(width: int) -> None:
+    if not 1 <= width <= MAX_FEATURES:
+        raise InputError(f"there are {width:,} features. Give from 1 to {MAX_FEATURES:,}, beside the label")
 
 
 def class_key(label: str) -> str:
