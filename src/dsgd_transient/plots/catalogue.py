@@ -24,6 +24,8 @@ class FigureKind:
     """The caption's opening, which is true of any experiment that the figure applies to."""
     per_entry: bool = False
     """Each experiment gets a file, KIND_NAME, where otherwise all share one."""
+    of_times: bool = True
+    """Whether it shows K_T, so that its caption goes on to name the problem and the metric."""
     ledger: str = ""
     """The config's key that asks for it, if it draws a ledger and no experiment."""
 
@@ -104,6 +106,7 @@ KINDS = (
         (lambda entry: entry.leading, lambda entry: entry.followed, every),
         "The two parts of the agents' mean squared error, U + V/n: the squared error U of their average, and their "
         "disagreement V. Where the step falls as 1/k, grey lines show the rates 1/k and 1/k² that are known for DSGD.",
+        of_times=False,
     ),
     FigureKind(
         "networks",
@@ -111,6 +114,7 @@ KINDS = (
         ("gaps", "network"),
         (lambda entry: entry.leading, every),
         "A small network of each topology, and the gap against the number of agents.",
+        of_times=False,
     ),
     FigureKind(
         "topologies",
@@ -174,6 +178,7 @@ KINDS = (
         (every,),
         "The lecture notes' bounds on the squared error U of the agents' average and on their disagreement V, each "
         "drawn where it is claimed, over the exact U and V of DSGD on the hard instance, on a ring of 16.",
+        of_times=False,
         ledger="claims",
     ),
     FigureKind(
@@ -183,6 +188,7 @@ KINDS = (
         (every,),
         "Each published transient time beside the measured one, as powers of n on each topology. The ledger's table "
         "gives each row's metric and step. A measured order above a claim made for another set-up refutes nothing.",
+        of_times=False,
         ledger="literature",
     ),
 )
@@ -214,7 +220,7 @@ def planned_figures(cases: "pd.DataFrame", claims: bool = False, literature: boo
         for name, members in files.items():
             if members:
                 names = tuple(entry.name for entry in members)
-                words = kind.shows if kind.ledger else caption(kind.shows, members)
+                words = caption(kind.shows, members) if kind.of_times else kind.shows
                 planned.append(PlannedFigure(name, kind.name, names, words, kind.section, kind.module))
     return planned
 

@@ -1,11 +1,13 @@
 """Cases whose varied number goes on an axis, and so out of their titles and labels."""
 
+import math
 import re
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from dsgd_transient.algorithms.rule import BITS_PER_NUMBER
 from dsgd_transient.errors import InputError
 from dsgd_transient.plots.view import View
 from dsgd_transient.plots.words import Words, key_words
@@ -39,9 +41,16 @@ def method_words(case: Any, words: Words) -> str:
     if not case.varied.startswith("algorithm.compressor"):
         kept = [each for each in constants if not each.startswith(f"{key_words(case.varied)} ")]
     else:
+        kept = [compressor_kind(each) or each for each in constants]
         # A user's own label does not name the compressor, but the varied setting may.
-        kept = [compressor_kind(each) or each for each in constants] + [compressor_kind(case.setting)]
+        if not math.isclose(compression_rate(case), 1):
+            kept.append(compressor_kind(case.setting))
     return words.name(case.algorithm_name, ", ".join(filter(None, dict.fromkeys([name, *kept]))))
+
+
+def compression_rate(cases: Any) -> Any:
+    """The bits of a whole vector over the bits of a message, for one case or a table of them."""
+    return BITS_PER_NUMBER * cases.dim * cases.messages / cases.bits
 
 
 def compressor_kind(text: str) -> str:

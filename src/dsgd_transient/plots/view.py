@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from dsgd_transient.analysis.fits import CASE
+from dsgd_transient.analysis.comparisons import most_trusted
+from dsgd_transient.analysis.fits import CASE, is_exact, is_sampled
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.metrics import METRICS
@@ -42,8 +43,8 @@ class View:
         """Keep the cases that have the given value, or one of a list of values, in each column."""
         cases = self.cases
         for column, value in wanted.items():
-            if column not in self.results.cases:
-                raise InputError(f"the cases have no column {column}. Use one of {', '.join(self.results.cases)}")
+            if column not in cases:
+                raise InputError(f"the cases have no column {column}. Use one such as entry, algorithm, topology or n")
             kept = cases[column].isin(value if pd.api.types.is_list_like(value) else [value])
             if not kept.any():
                 present = ", ".join(map(str, cases[column].unique()[:12]))
@@ -81,18 +82,16 @@ def worded(cases: pd.DataFrame, words: Words) -> pd.DataFrame:
         topology_words=[words.name(row.topology, row.topology_label) for row in rows],
         metric_words=[metric_words(row.metric, words) for row in rows],
         n_words=[f"{row.n:,}\N{NO-BREAK SPACE}agents" for row in rows],
-        sampled=[bool(engine and engine.sampled) for engine in engines],
-        exact=[bool(engine and engine.exact) for engine in engines],
+        sampled=is_sampled(cases.engine),
+        exact=is_exact(cases.engine),
         # A peer that no engine could afford has the closed form's value.
         adjective=[engine.adjective if engine else "approximate (closed form)" for engine in engines],
-    ).astype({"sampled": bool, "exact": bool})
+    )
 
 
-def best(cases: pd.DataFrame, keys: list[str] = CASE) -> pd.DataFrame:
-    """One row for each case: with a value if any engine found one, and then exact, or else simulated."""
-    ranked = cases.assign(found=cases.transient_time.notna())
-    ranked = ranked.sort_values(["found", "exact", "sampled"], ascending=False, kind="stable")
-    return ranked.drop_duplicates(keys).sort_index()
+def best(cases: pd.DataFrame) -> pd.DataFrame:
+    """One row for each case that several engines ran."""
+    return most_trusted(cases, CASE)
 
 
 @dataclass(frozen=True)
@@ -102,6 +101,8 @@ class Plot:
     draw: Callable[[View, Axes], None]
     names_metric: bool = True
     """Whether the legend's title names the metric. It need not, where an axis says what is measured."""
+    rows: Callable[[View], View] | None = None
+    """What the caller chooses among, if not the cases."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "__doc__", self.draw.__doc__)
@@ -119,7 +120,8 @@ class Plot:
         if not hasattr(results, "cases") or not isinstance(ax, Axes | None):
             raise InputError(f"call {self.draw.__name__}(results, ax) with what dt.sweep returned, and one Axes")
         style = style if isinstance(style, FigureStyle) else validated(FigureStyle, style or {})
-        view = View.of(results, style).where(**where)
+        view = View.of(results, style)
+        view = (self.rows(view) if self.rows else view).where(**where)
         if ax is None:
             from matplotlib import pyplot
 
@@ -131,8 +133,10 @@ class Plot:
         return ax
 
 
-def plot(names_metric: bool = True) -> Callable[[Callable[[View, Axes], None]], Plot]:
-    return lambda draw: Plot(draw, names_metric)
+def plot(
+    names_metric: bool = True, rows: Callable[[View], View] | None = None
+) -> Callable[[Callable[[View, Axes], None]], Plot]:
+    return lambda draw: Plot(draw, names_metric, rows)
 
 
 @dataclass(frozen=True)

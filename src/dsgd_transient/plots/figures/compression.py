@@ -2,11 +2,10 @@
 
 from matplotlib.axes import Axes
 
-from dsgd_transient.algorithms.rule import BITS_PER_NUMBER
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.entries import topic_of
 from dsgd_transient.plots.series import draw_times, note_missing, series_of
-from dsgd_transient.plots.varied import TRAITS, methods
+from dsgd_transient.plots.varied import TRAITS, compression_rate, methods
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 
@@ -26,8 +25,7 @@ def draw_against_rate(view: View, ax: Axes, in_bits: bool) -> None:
     view = methods(view)
     for series in series_of(view, ax, TRAITS, usual="algorithm"):
         cases = series.cases
-        rate = BITS_PER_NUMBER * cases.dim * cases.messages / cases.bits
-        draw_times(ax, series, rate, unit=1 / cases.bits if in_bits else 1.0)
+        draw_times(ax, series, compression_rate(cases), unit=1 / cases.bits if in_bits else 1.0)
     note_missing(view, ax)
     label_axes(ax, view.words.axis("compression"), view.words.axis("transient_bits" if in_bits else "transient_time"))
 
