@@ -7,10 +7,10 @@ import numpy as np
 
 from dsgd_transient.algorithms.rules.basic import dsgd
 from dsgd_transient.algorithms.tracing import Surroundings, trace
-from dsgd_transient.analysis.crossing import established, past_the_start
 from dsgd_transient.engines.exact.modes import mode_map
 from dsgd_transient.engines.exact.moments import Modes, Moments
 from dsgd_transient.engines.exact.spans import DEGREE, Skipping, Span, Stepping
+from dsgd_transient.engines.exact.stopping import established, past_the_start
 from dsgd_transient.engines.protocol import Cost, Engine, Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.curves import Curves, recorded_steps

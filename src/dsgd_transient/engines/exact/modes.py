@@ -2,17 +2,16 @@
 
 import numpy as np
 
+from dsgd_transient.algorithms.basis import invariant_memory, stable_form
 from dsgd_transient.algorithms.linear import LinearForm, NotLinearError, linear_form
 from dsgd_transient.algorithms.rule import Rule
-from dsgd_transient.engines.exact.basis import stable_basis
 from dsgd_transient.errors import InputError
 
 
 class ModeMap(LinearForm):
     @property
     def invariant(self) -> np.ndarray:
-        """The memory components that never change in the consensus mode."""
-        return ~self.coefficients[:, 0].any(axis=(0, 2)) & (np.arange(self.size) > 0)
+        return invariant_memory(self)
 
 
 def mode_map(rule: Rule) -> ModeMap:
@@ -22,5 +21,4 @@ def mode_map(rule: Rule) -> ModeMap:
         raise InputError(
             f"the exact engine needs a linear algorithm, and {rule.name} {cause}. Use the simulation engine"
         ) from None
-    basis, coefficients = stable_basis(form.powers, form.coefficients)
-    return ModeMap(form.powers, coefficients, basis @ form.start, basis @ form.constant_start)
+    return ModeMap(**vars(stable_form(form)))
