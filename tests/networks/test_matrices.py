@@ -150,7 +150,7 @@ def test_structure_agrees_with_the_spectrum():
         if np.abs(np.linalg.eigvalsh(matrix - 1 / 6)).max() < 1 - 1e-9:
             np.testing.assert_allclose(dt.network(matrix).matrix, matrix, atol=1e-15)
         else:
-            with pytest.raises(InputError, match="ρ_w [=≥] 1"):
+            with pytest.raises(InputError, match=r"ρ_w [=≥] 1"):
                 dt.network(matrix)
 
 

@@ -153,6 +153,20 @@ def test_overlap_is_how_fast_push_pull_moves(name, use):
     assert network.mixing.overlap == pytest.approx((means[-1] - means[-2]) / network.mixing.period)
 
 
+@pytest.mark.parametrize(("rounds", "tolerance"), [(1, 1e-9), (8, 0.01)])
+def test_overlap_with_failures_by_listing_every_outcome(rounds, tolerance):
+    graph = nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 4), (4, 0), (1, 0), (2, 0)])
+    network = dt.network(graph, directed=True)
+    pull, push, means = pulls(network)[0], pushes(network)[0], np.zeros((2, 5, 5))
+    for up in product([0, 1], repeat=7):
+        hears = np.zeros((5, 5))
+        hears[*np.transpose(graph.edges)[::-1]] = up
+        left = [np.eye(5) + full - np.diag(full.sum(axis=0)) for full in ((pull * hears).T, push * hears)]
+        means += 0.6 ** sum(up) * 0.4 ** (7 - sum(up)) * np.linalg.matrix_power(left, rounds)
+    influence, shares = np.linalg.matrix_power(means, 1000)[:, :, 0]
+    assert network.used(rounds, 1, 0.4).mixing.overlap == pytest.approx(5 * influence @ shares, rel=tolerance)
+
+
 def outcomes(matrix, failure):
     """Every set of failed links of a symmetric matrix, as its probability and its matrix."""
     links = np.argwhere(np.triu(matrix, 1))
@@ -212,6 +226,8 @@ def test_uses_share_a_spectrum_and_the_slowest_direction():
 def test_impossible_uses_are_refused():
     with pytest.raises(dt.InputError, match="Remove gossip_rounds"):
         dt.network("random_matching", 4).used(gossip_rounds=2)
+    with pytest.raises(dt.InputError, match="as keywords"):
+        dt.network(dt.network("ring", 4).used(link_failure=0.1))
     with pytest.raises(dt.InputError, match="local_steps to 819 or less"):
         dt.network("one_peer_exponential", 32).used(local_steps=1000)
     with pytest.raises(dt.InputError, match="not strongly connected: it has 3 parts"):

@@ -1,13 +1,17 @@
 """The mean matrices of one period's exchanges, by mode where they share their eigenvectors, and densely otherwise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
+from dsgd_transient.errors import InputError
 from dsgd_transient.networks.rounds import Round, Side
 from dsgd_transient.networks.spectra import Spectrum
+
+SAMPLING_WORK = 3e10
+"""The multiplications spent on a mean matrix that has no closed form: a few seconds."""
 
 
 def repeated(decays: np.ndarray, times: int) -> np.ndarray:
@@ -55,31 +59,47 @@ class Exchanges:
             total = total + decays * (1 - total)
         return total
 
-    def matrix(self, exchange: int, side: Side) -> np.ndarray:
-        mean = self.rounds[exchange].scaled(1 - self.link_failure)
-        return np.linalg.matrix_power(mean.dense(side), self.gossip_rounds)
-
     def matrices(self, side: Side) -> Iterator[np.ndarray]:
-        return (self.matrix(exchange, side) for exchange in range(len(self.rounds)))
+        for each in self.rounds:
+            yield np.linalg.matrix_power(each.scaled(1 - self.link_failure).dense(side), self.gossip_rounds)
 
     def product(self, side: Side) -> np.ndarray:
-        matrices = self.matrices(side)
-        product = next(matrices)
-        for matrix in matrices:
-            product = matrix @ product
-        return product
+        return _in_turn(self.matrices(side))
 
     def overlap(self) -> float:
-        """The mean of n·π_Rᵀπ_C. Over a period, π_C is carried forward by each C, and π_R backward by each R."""
-        shares = [_perron(self.product("columns"))]
-        for matrix in self.matrices("columns"):
-            shares.append(matrix @ shares[-1])
-        influence = _perron(self.product("rows").T)
-        overlaps = []
-        for exchange in reversed(range(len(self.rounds))):
-            influence = influence @ self.matrix(exchange, "rows")
-            overlaps.append(self.n * influence @ shares[exchange])
+        """The mean of n·π_Rᵀπ_C. Over a period, π_C is carried forward by each C, and π_R backward by each R.
+
+        If links fail, π_C depends on the past and π_R on the future, so each can be taken from the mean matrices.
+        """
+        means = self._sampled_matrices if self.link_failure and self.gossip_rounds > 1 else self.matrices
+        pulls, pushes = list(means("rows")), list(means("columns"))
+        shares = [_perron(_in_turn(pushes))]
+        for push in pushes[:-1]:
+            shares.append(push @ shares[-1])
+        influence, overlaps = _perron(_in_turn(pulls).T), []
+        for pull, share in zip(reversed(pulls), reversed(shares), strict=True):
+            influence = influence @ pull
+            overlaps.append(self.n * influence @ share)
         return float(np.mean(overlaps))
+
+    def _sampled_matrices(self, side: Side) -> Iterator[np.ndarray]:
+        """All of a step's rounds meet the same failures, so the mean of their product is not that of `matrices`."""
+        cost = len(self.rounds) * max(self.n, 128) ** 3 * np.log2(self.gossip_rounds)
+        samples = int(min(SAMPLING_WORK / cost, 4000))
+        if samples < 16:
+            raise InputError(
+                f"push-pull's step cannot be set for {self.n:,} agents with failing one-way links and "
+                f"{self.gossip_rounds} gossip rounds. Remove gossip_rounds, or use fewer agents"
+            )
+        rng = np.random.default_rng(0)
+        for each in self.rounds:
+            draws = (each.scaled(rng.random(len(each.graph.links)) >= self.link_failure) for _ in range(samples))
+            powers = (np.linalg.matrix_power(draw.dense(side), self.gossip_rounds) for draw in draws)
+            yield reduce(np.add, powers) / samples
+
+
+def _in_turn(matrices: Iterable[np.ndarray]) -> np.ndarray:
+    return reduce(lambda product, matrix: matrix @ product, matrices)
 
 
 def _perron(matrix: np.ndarray) -> np.ndarray:

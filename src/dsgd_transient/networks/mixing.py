@@ -163,7 +163,7 @@ class Mixing:
     @cached_property
     def overlap(self) -> float:
         """n·π_Rᵀπ_C for the Perron vectors π, averaged over a period. Push-pull moves this many times its step."""
-        if all(each.doubly_stochastic for each in self.rounds):
+        if self.doubly_stochastic or all(each.circulant for each in self.rounds):
             return 1.0
         return self._exchanges.overlap()
 

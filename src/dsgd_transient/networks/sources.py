@@ -46,18 +46,21 @@ def network(
         raise InputError(f"directed must be True or False, not {directed!r}")
     if isinstance(source, str) and source in FAMILIES:
         family = FAMILIES[source]
-        if directed not in (None, family.directed):
+        if directed is not None and directed != family.directed:
             alike = ", ".join(other.name for other in FAMILIES.values() if other.directed == directed)
-            raise InputError(f"the topology {source} is {'un' * directed}directed. Remove `directed`, or use {alike}")
+            raise InputError(
+                f"the topology {source} is {'un' if directed else ''}directed. Remove `directed`, or use {alike}"
+            )
         return _of_family(family, n, weights, seed, options)
-    unknown = isinstance(source, str) and source.isidentifier() and not Path(source).exists()
-    if unknown:
+    if isinstance(source, str) and source.isidentifier() and not Path(source).exists():
         raise InputError(f"there is no family or file {source!r}. The families are {', '.join(FAMILIES)}")
     for key in [*options, *["n"] * (n is not None)]:
         raise InputError(f"a graph or a matrix takes no {key}. Remove it, or name a family: {', '.join(FAMILIES)}")
     if isinstance(source, Network):
         if directed not in (None, source.directed):
             raise InputError(f"{source!r} is already built. Give `directed` where it is made")
+        if source.used() is not source:
+            raise InputError("give gossip_rounds, local_steps and link_failure as keywords, not by network.used")
         return source
 
     from dsgd_transient.networks.own import own_network  # The readers are slow to import.
