@@ -132,8 +132,13 @@ def test_short_edge_lists_are_not_taken_for_matrices(write, content, links):
         ("0 1 4\n1 2 0\n2 3 1\n3 4 2\n4 0 3\n", "more than two"),
         ("edge,a,b\n0,0,1\n1,1,2\n", "which columns"),
         ('0,1\n1,"2\n2,3\n', "line 2"),
+        ("0 1 2\n1 2 0\n2 0 1\n", "may be a square matrix or an edge list"),
+        ("*Vertices 2000000000\n*Edges\n1 2\n", "limit"),
         ("0 2 3\n1 0 1\n3 1 0\n", "may be a square matrix or an edge list"),
         ("0.5,0.25,0.25\n0.25,0.5,0.25\n0.25,0.25,0.5\n", "Give it as `matrix`"),
+        (",a,b,c,d\na,0,1,1,0\nb,1,0,1,0\nc,1,1,0,x\nd,0,0,1,0\n", "line 4, column 5 holds 'x'"),
+        ("0 2 3 0\n2 0 7 0\n3 7 0 1\n0 0 1 0\n5 9 11 1\n9 9 9 9\n", "not square"),
+        ("1 1 0\n1 0 1\n0 1 1\n1 1 0\n0 1 1\n1 0 1\n", "more than two nodes"),
         pytest.param(("0 1 " * 50 + "\n") * 90, "not square", id="wide table"),
         pytest.param("".join(f"{i} {i + 1}\n" for i in range(2 * MAX_AGENTS)), "more than 8192", id="long path"),
     ],
@@ -272,8 +277,8 @@ def test_unusable_files(tmp_path, write, reader, suffix):
     refusal(reader, write("graph [ <\n]\n", f"broken{suffix}"))
 
 
-def graphml(body, default="undirected"):
-    return f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="{default}">{body}</graph></graphml>'
+def graphml(body):
+    return f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph>{body}</graph></graphml>'
 
 
 def nodes(names):

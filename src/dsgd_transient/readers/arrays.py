@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import require_agents
+from dsgd_transient.networks.graphs import MAX_AGENTS, require_agents
 from dsgd_transient.networks.matrices import require_square
 from dsgd_transient.readers.delimited import Row, peek, read_numbers, read_rows
 from dsgd_transient.readers.labels import is_numeric_cell, listing
@@ -22,6 +22,8 @@ def read_matrix(path: Path) -> Any:
     """A dense or sparse matrix, or a stack of them."""
     if suffix_of(path) not in BINARY:
         return matrix_market(path) if is_matrix_market(path) else table_matrix(read_rows(path))
+    if path.stat().st_size > 32 * MAX_AGENTS**2:
+        raise InputError(f"the file is larger than a matrix of {MAX_AGENTS} agents, the limit. Give a smaller one")
     arrays = named_arrays(path)
     square = [name for name, array in arrays.items() if array.ndim > 1 and array.shape[1] > 1 and _square(array.shape)]
     if len(arrays) != 1 and len(square) != 1:

@@ -1,13 +1,12 @@
 """Graphs in plain tables. These layouts are read, and any other is refused:
 
 - *headed*: a header names the two columns of nodes, and every other column;
-- *adjacency*: a square table of numbers that is symmetric or lies within [0, 1];
+- *adjacency*: a square table of numbers within [−1, 1], or with two of: symmetry, a zero diagonal, five rows;
 - *pairs*: two nodes a line, then perhaps attributes, below at most one line of counts or of column names.
 """
 
 import re
 import unicodedata
-from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -18,7 +17,7 @@ from dsgd_transient.readers.arrays import table_matrix
 from dsgd_transient.readers.delimited import Row, peek, read_rows
 from dsgd_transient.readers.labels import fold, is_missing, is_number, is_numeric_cell
 from dsgd_transient.readers.links import Listing, from_adjacency
-from dsgd_transient.readers.opening import opening_text
+from dsgd_transient.readers.opening import about, opening_text
 
 MAX_LINES = 2_000_000
 _WIDEST = 32
@@ -43,9 +42,14 @@ def read_table_graph(path: Path) -> Listing:
     count = next(stream).cell(0) if len(head[0].cells) == 1 and head[0].cell(0).isdecimal() else ""
     head, stream = peek(stream, _WIDEST + 2)
     columns = _named_columns(head[0], _HEADERS)
-    if columns is None and (len(head[-1].cells) > _WIDEST or _is_adjacency(head)):
-        return from_adjacency(table_matrix(stream))
-    rows = list(islice(stream, MAX_LINES + 1))
+    if columns is None and _is_matrix(head):
+        with about("read as a matrix, since no header has source and target"):
+            return from_adjacency(table_matrix(stream))
+    rows = list(islice(stream, 8 * MAX_AGENTS))
+    # Far too many nodes show in the first rows. In every layout without a header, column 2 holds nodes.
+    target = (columns or _named_columns(head[0], _SHORT_HEADERS) or [0, 1])[1]
+    require_agents(max(2, len({row.cell(target) for row in rows}) // 2))
+    rows += islice(stream, MAX_LINES)
     if len(rows) > MAX_LINES:
         raise InputError(f"an edge list may have {MAX_LINES:,} lines. Drop repeated links, or save a sparse .npz")
     rows, columns = _headed(rows, columns) if columns else _pairs(rows)
@@ -60,7 +64,7 @@ def read_table_graph(path: Path) -> Listing:
     ignored = "weights" if further and all(map(is_numeric_cell, further)) else "other columns" * bool(further)
     # SNAP and KONECT declare direction in a comment.
     declared = re.search(r"(?m)^(# Directed graph|% *asym\b)", opening_text(path))
-    return Listing.of(dict.fromkeys(nodes), links if declared else [], [], [] if declared else links, ignored)
+    return Listing.of(dict.fromkeys(nodes), links, [], ignored, bool(declared))
 
 
 def _named_columns(row: Row, headers: list[tuple[str, str]]) -> list[int] | None:
@@ -74,20 +78,21 @@ def _named_columns(row: Row, headers: list[tuple[str, str]]) -> list[int] | None
     return None
 
 
-def _is_adjacency(head: list[Row]) -> bool:
-    """Three weighted links are square too, so a small table must look like a matrix in some other way."""
-    matrix = None
-    with suppress(InputError):
+def _is_matrix(head: list[Row]) -> bool:
+    """A few weighted links are square too, so a small table must look like a matrix in some other way."""
+    width = len(head[-1].cells)
+    try:
         matrix = table_matrix(iter(head))
-    if matrix is None or len(matrix) < 3:
-        return False
-    if (matrix == matrix.T).all() or abs(matrix).max() <= 1 or (len(matrix) > 4 and not matrix.diagonal().any()):
-        return True
-    if len(matrix) > 4 or not matrix.diagonal().any():
-        raise InputError(
-            f"this may be a square matrix or an edge list. Save a matrix as Matrix Market, or {_ADD_HEADER}"
-        )
-    return False
+    except InputError:
+        # A damaged matrix must not pass for links with attributes.
+        zeros = any(re.fullmatch(r"0([.,]0*(e\+00)?)?", word) for row in head for word in row.words[2:])
+        return width > _WIDEST or (width > 3 and abs(len(head) - width) <= 2 and zeros)
+    if len(matrix) == 2 or width > _WIDEST or abs(matrix).max() <= 1:
+        return len(matrix) > 2
+    signs = [len(matrix) > 4, (matrix == matrix.T).all(), not matrix.diagonal().any()]
+    if signs.count(True) == 1:
+        raise InputError(f"this may be a square matrix or an edge list. Save a matrix as .mtx, or {_ADD_HEADER}")
+    return any(signs)
 
 
 def _headed(rows: list[Row], columns: list[int]) -> tuple[list[Row], list[int]]:
@@ -101,13 +106,14 @@ def _headed(rows: list[Row], columns: list[int]) -> tuple[list[Row], list[int]]:
 
 def _pairs(rows: list[Row]) -> tuple[list[Row], list[int]]:
     first, named = rows[0], _named_columns(rows[0], _SHORT_HEADERS)
-    if not first.cell(0) and len(first.cells) > 2:  # pandas and R leave the column of row numbers unnamed.
+    indexed = not first.cell(0)  # pandas and R leave the column of row numbers unnamed.
+    weights_only = re.fullmatch("(?i)|2|V3|w|weight|cost|length|distance|value", " ".join(first.words[2 + indexed :]))
+    if indexed and (named or weights_only):
         return _headed(rows, named or [1, 2])
     below = {_node(row.cell(column)) for row in rows[1:] for column in named or (0, 1)}
     ends = [_node(first.cell(column)) for column in named or (0, 1)]
     apart = bool(below) and below.isdisjoint(ends)
     if apart and not any(map(is_number, ends)):
-        weights_only = re.fullmatch("(?i)|w|weight|cost|length|distance|value", " ".join(first.words[2:]))
         if named or (all(map(is_number, below)) and weights_only):
             return _headed(rows, named or [0, 1])
         raise InputError(
@@ -141,7 +147,7 @@ def _refuse_neighbour_lists(rows: list[Row], nodes: set[str]) -> None:
     if further and (
         (words and (widest.separator == " " or words & nodes))
         or (ragged and further & nodes)
-        or (len(rows) == 2 and all(word.isdecimal() for word in further))
+        or (2 in (len(rows), len(nodes)) and len(rows) > 1 and all(word.isdecimal() for word in further))
         or (len(rows) <= MAX_AGENTS and mutual([row.words for row in rows]))
     ):
         raise InputError(

@@ -7,11 +7,13 @@ from typing import Any
 from xml.etree import ElementTree
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.networks.graphs import require_agents
 from dsgd_transient.readers.arrays import BINARY, is_matrix_market, read_matrix
 from dsgd_transient.readers.edge_lists import read_table_graph
-from dsgd_transient.readers.links import Link, Listing, from_adjacency
+from dsgd_transient.readers.links import Links, Listing, from_adjacency
 from dsgd_transient.readers.opening import open_bytes, opening_text, parsing, suffix_of, text_lines
 
+_PAJEK = r"(?im)^[ \t]*\*vertices\s+(\d+)"
 _UNREAD = {
     "Graphviz DOT": r"^\s*(strict\s+)?(di)?graph\b[^\n]*\s*\{\s*[^\s'}]",
     "JSON": r'\A\s*(\{\s*"|\[\s*[\[{])',
@@ -31,7 +33,7 @@ def read_graph(path: Path) -> Listing:
     if suffix in BINARY or is_matrix_market(path):
         return from_adjacency(read_matrix(path))
     opening = opening_text(path)
-    if re.search(r"(?im)^\s*\*vertices\s", opening):
+    if re.search(_PAJEK, opening):
         return _pajek("".join(text_lines(path)))
     unread = [name for name, mark in _UNREAD.items() if re.search(mark, opening, re.MULTILINE)]
     for name in unread + ["Cytoscape SIF"] * (suffix == ".sif"):
@@ -49,8 +51,8 @@ def _igraph(text: str, kind: str) -> Any:
 
 
 def _listing(graphs: list[Any], nodes: list[Any], label: str) -> Listing:
-    arrows: list[Link] = []
-    edges: list[Link] = []
+    arrows: Links = []
+    edges: Links = []
     for graph in graphs:
         (arrows if graph.is_directed() else edges).extend((nodes[i], nodes[j]) for i, j in graph.get_edgelist())
     labels = {node: vertex.attributes().get(label) for node, vertex in zip(nodes, graphs[0].vs, strict=True)}
@@ -66,6 +68,7 @@ def _gml(text: str) -> Listing:
 
 
 def _pajek(text: str) -> Listing:
+    require_agents(int(re.findall(_PAJEK, text)[0]))
     # igraph gives all links one direction, so it reads the sections of arcs and of edges one by one.
     vertices, *sections = re.split(r"(?im)^(?=[ \t]*\*(?:arcs|edges|matrix))", text)
     graphs = [_igraph(vertices + section, "Pajek") for section in sections or [""]]
@@ -80,8 +83,8 @@ def _xml(path: Path) -> Listing:
         raise InputError(f"it holds {count} graphs in GraphML or GEXF. Save one graph to a file")
     if root.find(".//{*}hyperedge") is not None:
         raise InputError("it has hyperedges. Replace each by links between pairs of nodes")
-    arrows: list[Link] = []
-    edges: list[Link] = []
+    arrows: Links = []
+    edges: Links = []
     for graph in root.iterfind(".//{*}graph"):
         default = graph.get("edgedefault", graph.get("defaultedgetype"))
         for link in graph.findall("{*}edge") + graph.findall("{*}edges/{*}edge"):

@@ -1,6 +1,6 @@
 """The nodes and links that a file or a networkx graph lists, and the graph that they make."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,59 +11,53 @@ from dsgd_transient.networks.graphs import Graph, require_agents
 from dsgd_transient.networks.matrices import real_stack
 from dsgd_transient.readers.labels import label_order
 
-Link = tuple[Hashable, Hashable]
+Links = list[tuple[Any, Any]]
 
 
 @dataclass(frozen=True)
 class Listing:
-    """`arrows` and `edges` are the pairs of agents that are declared directed and undirected; `plain` are neither."""
+    """`arrows` are one-way pairs of agents, and `edges` two-way. A plain list has arrows that are not `declared` so."""
 
     names: list[str]
     arrows: np.ndarray
     edges: np.ndarray
-    plain: np.ndarray
     ignored: str
+    declared: bool = True
 
     @classmethod
-    def of(
-        cls, labels: dict[Any, Any], arrows: Sequence[Link] = (), edges: Sequence[Link] = (),
-        plain: Sequence[Link] = (), ignored: str = "",
-    ) -> "Listing":  # fmt: skip
+    def of(cls, labels: dict[Any, Any], arrows: Links, edges: Links, ignored: str, declared: bool = True) -> "Listing":
         """Number the nodes in order. `labels` maps each to what messages should also call it, or to None."""
         require_agents(len(labels))
         agents = {node: agent for agent, node in enumerate(sorted(labels, key=label_order))}
-        names = [
-            f"{labels[node]} (id {node})" if labels[node] not in (None, "", str(node)) else str(node) for node in agents
-        ]
-        try:
-            pairs = [np.array([agents[node] for link in kind for node in link], int) for kind in (arrows, edges, plain)]
-        except KeyError as error:
-            raise InputError(
-                f"a link names {error}, which is not among the nodes. Correct the link, or add the node"
-            ) from None
-        return cls(names, *(ends.reshape(-1, 2) for ends in pairs), ignored)
+        for node in {node for link in arrows + edges for node in link} - agents.keys():
+            raise InputError(f"a link names {node!r}, which is not among the nodes. Correct the link, or add the node")
+
+        def numbered(links: Links) -> np.ndarray:
+            return np.array([agents[node] for link in links for node in link], int).reshape(-1, 2)
+
+        def name(node: Hashable) -> str:
+            return str(node) if labels[node] in (None, "", str(node)) else f"{labels[node]} (id {node})"
+
+        return cls([name(node) for node in agents], numbered(arrows), numbered(edges), ignored, declared)
 
     def graph(self, directed: bool | None) -> tuple[Graph, list[str]]:
         """The connected graph, and what was left out of it."""
-        n, listed = len(self.names), np.concatenate([self.arrows, self.edges, self.plain])
+        n, listed = len(self.names), np.concatenate([self.arrows, self.edges])
         both_ways = Graph.from_pairs(n, np.concatenate([listed, self.edges[:, ::-1]]), directed=True)
         undirected = Graph.from_pairs(n, listed)
-        one_way = undirected.arrows - both_ways.arrows if len(self.arrows) else 0
+        one_way = undirected.arrows - both_ways.arrows if self.declared else 0
         if one_way and directed is None:
             raise InputError(
                 f"the graph is directed, and {one_way:,} of its links go one way only. "
                 "Set `directed` to true to keep their direction, or to false to use every link both ways"
             )
-        if directed and len(self.edges) == len(listed):
+        if directed and len(self.edges) and not len(self.arrows):
             raise InputError("the graph declares its links undirected. Remove `directed`, or save it as directed")
         graph = both_ways if directed else undirected
         graph.require_connected(self.names)
-        ignored = {
-            self.ignored: True,
-            "direction": one_way and not directed,
-            "loops": any(listed[:, 0] == listed[:, 1]),
-        }
-        return graph, [what for what, found in ignored.items() if what and found]
+        loops = (listed[:, 0] == listed[:, 1]).any()
+        ignored = {self.ignored: self.ignored, "direction": one_way and not directed, "loops": loops}
+        return graph, [what for what, found in ignored.items() if found]
 
 
 def from_networkx(graph: Any) -> Listing:
@@ -83,6 +77,6 @@ def from_adjacency(values: Any) -> Listing:
         raise InputError(
             "this looks like a mixing matrix. Give it as `matrix`; or, to use only its links, set them to 1"
         )
-    links, none = np.argwhere(matrix), np.empty((0, 2), int)
+    links = np.argwhere(matrix)
     names = [f"row {agent + 1}" for agent in range(len(matrix))]
-    return Listing(names, links, none, none, "weights" * bool((matrix[*links.T] != 1).any()))
+    return Listing(names, links, links[:0], "weights" * bool((matrix[*links.T] != 1).any()))
