@@ -1,4 +1,4 @@
-# config → cases → curves → tables → figures → report. docs/architecture.md has the rule graph.
+# config → plan → runs → transient times → tables and figures → report. docs/architecture.md has the rule graph.
 from snakemake.utils import min_version
 
 min_version("9.27")
@@ -13,33 +13,25 @@ if not workflow.overwrite_configfiles:
 report: "workflow/report/workflow.rst"
 
 
-# These take seconds, less than a cluster takes to start them.
-localrules:
-    tables,
-    figure,
-    report,
-
-
 include: "workflow/rules/common.smk"
-include: "workflow/rules/simulate.smk"
-include: "workflow/rules/measure.smk"
-include: "workflow/rules/figures.smk"
-include: "workflow/rules/report.smk"
+include: "workflow/rules/work.smk"
+include: "workflow/rules/publish.smk"
 
 
 onstart:
-    print(forecast(PLAN), file=sys.stderr)
+    begin()
 
 
 onsuccess:
-    print(f"The report is {Path(REPORT).absolute()}", file=sys.stderr)
+    end(succeeded=True)
+
+
+onerror:
+    end(succeeded=False)
 
 
 rule all:
     default_target: True
     input:
-        REPORT,
-        CURVES,
-        rules.tables.output,
-        rules.claims.output if CLAIMS else [],
-        expand(rules.figure.output, figure=PLAN["figures"]),
+        [marker(job) for job in PLAN.jobs],
+        expand("figures/{name}", name=PLAN.published),

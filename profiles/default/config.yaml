@@ -2,6 +2,8 @@
 keep-going: true
 scheduler: greedy
 quiet: [rules, host]
-# Outputs are written atomically and do not depend on who writes them, so a killed run leaves nothing to unlock.
+# The plan decides what reruns, by content. Every input is `ancient`, so this leaves Snakemake no trigger of its own.
+rerun-triggers: mtime
 rerun-incomplete: true
+# The workflow takes a lock of its own, which a killed run does not leave behind.
 nolock: true

@@ -1,11 +1,9 @@
 """Write a file whole or not at all."""
 
-import glob
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +11,6 @@ from typing import BinaryIO
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    clear_leftovers(path)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("wb") as file:
@@ -25,13 +22,12 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as file:
-        file.write(text.encode())
+        file.write(content)
 
 
-@cache
-def clear_leftovers(path: Path) -> None:
-    """Remove what a killed writer left, once in each process."""
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+def clear_leftovers(folder: Path) -> None:
+    """Remove what killed writers left. Nobody else may be writing in the folder."""
+    for leftover in folder.rglob(f".*.{'[0-9a-f]' * 8}.partial"):
         leftover.unlink(missing_ok=True)

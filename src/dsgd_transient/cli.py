@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -49,10 +50,18 @@ def run(options: list[str]) -> None:
         if not Path("config.yaml").is_file():
             sys.exit("There is no config.yaml here. Call dsgd-transient init, or pass --configfile.")
         defaults += ["--configfile", "config.yaml"]
-    # The cluster profile is found by its name, wherever the package is installed.
-    options = [
-        str(WORKFLOW_HOME / "profiles" / "slurm") if (before, option) == ("--profile", "slurm") else option
-        for before, option in zip(["", *options], options, strict=False)
-    ]
+    options = with_cluster_profile(options)
     snakefile = ["--snakefile", str(WORKFLOW_HOME / "Snakefile")]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *snakefile, *options])
+
+
+def with_cluster_profile(options: list[str]) -> list[str]:
+    """The name `slurm` stands for the package's profile, unless the user has one of that name."""
+    if not {"slurm", "--profile=slurm"} & set(options):
+        return options
+
+    from snakemake.cli import get_profile_dir
+
+    profile = "slurm" if get_profile_dir("slurm") else str(WORKFLOW_HOME / "profiles" / "slurm")
+    joined = [f"--profile={profile}" if option == "--profile=slurm" else option for option in options]
+    return [profile if pair == ("--profile", "slurm") else pair[1] for pair in pairwise(["", *joined])]

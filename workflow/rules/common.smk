@@ -1,97 +1,132 @@
+import logging
 import os
 import sys
-from functools import cache
 from pathlib import Path
 
-import dsgd_transient
+from snakemake.settings.types import DeploymentMethod, Quietness
+
+from dsgd_transient.atomic import write_bytes
 from dsgd_transient.errors import InputError
-from dsgd_transient.plots.captions import caption
-from dsgd_transient.model.seeds import digest
-from dsgd_transient.pipeline.forecast import forecast
-from dsgd_transient.pipeline.planfile import load_plan
+from dsgd_transient.pipeline import environment, planfile
+from dsgd_transient.pipeline.configfile import Written, merged, read_configs
+from dsgd_transient.pipeline.plan import PLAN_PATH
+from dsgd_transient.pipeline.progress import Follower
+from dsgd_transient.pipeline.session import Session, marker
 
-CONFIG_FILE = Path(workflow.workdir_init, workflow.configfiles[-1]).absolute()
-try:
-    PLAN = load_plan(config, CONFIG_FILE.parent)
-except InputError as error:
-    sys.exit(f"Cannot run {CONFIG_FILE}:\n{error}")
+PINS = Path(workflow.basedir, "environment.yml")
+ENVIRONMENT = PLAN_PATH.with_name("environment.yml").absolute()
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+DRY = workflow.output_settings.dryrun
 
-JOBS, CLAIMS = PLAN["jobs"], PLAN["config"]["claims"]
-REPORT = "figures/report.html"
-CURVES = [f"results/curves/{case}.parquet" for case in JOBS]
-PEERS = sorted({f"results/peers/{row['case']}.parquet" for row in PLAN["rows"] if row["peers"]})
-PACKAGE = Path(dsgd_transient.__file__).parent
 
-ENVIRONMENT = f"{workflow.basedir}/environment.yml"
+def open_session():
+    """The files are read again, since Snakemake's own reading drops repeated keys and turns `no` into False."""
+    paths = list(dict.fromkeys(Path(workflow.workdir_init, path) for path in workflow.configfiles))
+    versions = environment.pinned_versions(PINS) if IN_CONDA else environment.installed_versions()
+    try:
+        written = read_configs(paths)
+        values = merged(written.values, dict(workflow.config_settings.config))
+        session = Session(Written(values, written.folder), versions, Path(), DRY)
+    except InputError as error:
+        sys.exit(f"Cannot run {' with '.join(map(str, paths))}:\n{error}")
+    write_bytes(ENVIRONMENT, environment.for_jobs(PINS))
+    return session
 
-# `job` is the Python that Snakemake runs on, with one BLAS thread, since the last digits depend on how many there are.
-# As params, these two paths would rerun every case whenever the config or the environment's place changed.
-os.environ.update(JOB_PYTHON=sys.executable, PLAN=PLAN["path"])
+
+def say_forecast(tasks):
+    from dsgd_transient.pipeline.forecast import forecast
+
+    if tasks:
+        print(forecast(PLAN, tasks), file=sys.stderr)
+
+
+# On a cluster each job reads this file again. It follows the plan of the run that submitted it.
+SESSION = open_session() if workflow.is_main_process else None
+PLAN = SESSION.plan if SESSION else planfile.read_saved(Path()).plan
+FOLLOWERS = []
+if SESSION and DRY:
+    say_forecast(SESSION.pending.values())
+
+# `script` runs one of workflow/scripts/ with one BLAS thread, since the last digits depend on how many there are.
+os.environ.update(
+    JOB_PYTHON="python" if IN_CONDA else sys.executable,
+    JOB_LOADER=f"{workflow.basedir}/workflow/scripts/package.py",
+    JOB_PACKAGE=str(planfile.PACKAGE),
+)
 shell.prefix(
-    'set -euo pipefail; job() ( OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 exec "$JOB_PYTHON" "$@" ); '
+    "set -euo pipefail; script() ( OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
+    ' exec "$JOB_PYTHON" "$JOB_LOADER" "$JOB_PACKAGE" "$@" ); '
 )
 
 
-wildcard_constraints:
-    case=r"[a-z0-9_-]+",
-    figure="|".join(PLAN["figures"]),
-    first=r"\d+",
-    last=r"\d+",
+def job_of(wildcards):
+    return PLAN.job_of[f"{wildcards.stage}/{wildcards.job}"]
 
 
-def script(name):
-    path = f"{workflow.basedir}/workflow/scripts/{name}.py"
-    return lambda wildcards: path
+def earlier_jobs(wildcards):
+    """They are `ancient` because times play no part: a job reruns if its own marker is missing."""
+    return [ancient(marker(job)) for job in PLAN.needed_by(job_of(wildcards))]
 
 
-@cache
-def modules(names):
-    """The package's files that a rule uses. As inputs, they rerun it when they change."""
-    return [str(path) for name in names.split() for path in sorted(PACKAGE.glob(name))]
+def job_threads(wildcards):
+    return job_of(wildcards).threads
 
 
-def code(names):
-    return lambda wildcards: modules(names)
+def job_megabytes(wildcards, attempt):
+    return attempt * job_of(wildcards).megabytes
 
 
-def case_inputs(wildcards):
-    return JOBS[wildcards.case]["inputs"]
+def job_minutes(wildcards, threads, attempt):
+    """Three times the forecast. A job that still runs out of time resumes where it stopped."""
+    return attempt * (10 + int(3 * job_of(wildcards).seconds / threads / 60))
 
 
-def case_parts(wildcards):
-    return [f"results/parts/{wildcards.case}.{first}-{last}.npz" for first, last in JOBS[wildcards.case]["parts"]]
+def maker(bundle):
+    """The input of a rule that publishes. Snakemake cannot see that a file holds the wrong bytes, so it is told."""
+
+    def made_by(wildcards):
+        key = bundle.format(**wildcards)
+        if SESSION and SESSION.outdated(key):
+            workflow.dag.forcefiles.add(f"figures/{PLAN.bundles[key][0]}")
+        return ancient(marker(PLAN.job_of[key]))
+
+    return made_by
 
 
-def case_seconds(wildcards):
-    """One job's share of the case's cost on one core."""
-    job = JOBS[wildcards.case]
-    return job["seconds"] / max(1, len(job["parts"]))
+def published(bundle, shown, caption, category):
+    """As `update`, Snakemake leaves the files for the job to replace. Those that end in `shown` go in its own report."""
+    paths = [f"figures/{name}" for name in PLAN.bundles[bundle]]
+    return [
+        update(report(path, caption=f"../report/{caption}.rst", category=category) if path.endswith(shown) else path)
+        for path in paths
+    ]
 
 
-def case_threads(wildcards):
-    """A thread for every ten seconds of simulation, up to one for each block of eight runs."""
-    job = JOBS[wildcards.case]
-    blocks = job["settings"]["runs"] // 8 // max(1, len(job["parts"]))
-    return max(1, min(int(case_seconds(wildcards) / 10), blocks, 16))
+def figure_caption(wildcards):
+    return PLAN.figures[wildcards.figure]["caption"]
 
 
-def case_minutes(wildcards, threads, attempt):
-    """Three times the estimate. A job that still runs out of time resumes from its checkpoint."""
-    return attempt * (10 + int(3 * case_seconds(wildcards) / threads / 60))
+def begin():
+    working = [job for job in workflow.dag.needrun_jobs() if "stage" in job.wildcards_dict]
+    forced = [job_of(job.wildcards) for job in working if job.rule in workflow.dag.forcerules]
+    tasks = SESSION.start([job_of(job.wildcards) for job in working], forced)
+    quiet = workflow.output_settings.quiet or ()
+    if Quietness.ALL in quiet:
+        return
+    say_forecast(tasks)
+    if tasks and Quietness.RULES in quiet and not workflow.output_settings.verbose:
+        # From here on the bar speaks for Snakemake, whose own lines still go to its log.
+        for handler in logger.handlers:
+            if not isinstance(handler, logging.FileHandler):
+                handler.setLevel(logging.WARNING)
+        FOLLOWERS.append(Follower(PLAN, tasks, Path()))
+        FOLLOWERS[0].start()
 
 
-def case_megabytes(wildcards, attempt):
-    return attempt * JOBS[wildcards.case]["megabytes"]
-
-
-def figure_code(wildcards):
-    kind = PLAN["figures"][wildcards.figure]["kind"]
-    return modules(f"plots/{kind}.py plots/theme.py plots/results.py" + " plots/scaling.py" * (kind == "algorithms"))
-
-
-def figure_data(wildcards):
-    figure = PLAN["figures"][wildcards.figure]
-    if figure["kind"] == "bounds":
-        return rules.claims.output.bounds
-    rows = [row for row in PLAN["rows"] if row["study"] in figure["studies"] and figure["kind"] in ("errors", "rates")]
-    return [*rules.tables.output.frames, *(f"results/curves/{row['case']}.parquet" for row in rows)]
+def end(succeeded):
+    for follower in FOLLOWERS:
+        follower.stop()
+    if not succeeded:
+        print(f"Finished work is kept. The jobs' logs are in {Path('results/logs').absolute()}", file=sys.stderr)
+    elif any(job.rule.name == "report" for job in workflow.dag.jobs):
+        print(f"The report is {Path('figures/report.html').absolute()}", file=sys.stderr)

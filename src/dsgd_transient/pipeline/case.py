@@ -1,23 +1,44 @@
 """Everything that one measurement depends on, and nothing else."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from dsgd_transient.model.schedules import Step
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.algorithms.choice import AlgorithmChoice, as_algorithm
+from dsgd_transient.algorithms.record import Algorithm
+from dsgd_transient.engines.catalogue import ENGINES, EngineKind
+from dsgd_transient.model.estimates import Goal
+from dsgd_transient.model.trial import Conditions, Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
-from dsgd_transient.plugins import Plugin
-from dsgd_transient.problems.custom import Custom
-from dsgd_transient.problems.logistic import Logistic
-from dsgd_transient.problems.quadratic import Quadratic
-from dsgd_transient.problems.ridge import Ridge
+from dsgd_transient.problems.catalogue import AnyProblem
 from dsgd_transient.settings import File, Settings
 
-AnyProblem = Annotated[Quadratic | Ridge | Logistic | Custom, Field(discriminator="kind")]
-Engine = Literal["simulation", "exact"]
+EngineName = Literal[*ENGINES]  # type: ignore[valid-type]
+
+
+class FunctionChoice(AlgorithmChoice):
+    """An algorithm that a sweep in Python was handed as a function."""
+
+    function: Callable[..., Any]
+
+    def load(self) -> Algorithm:
+        return as_algorithm({"name": self.function, "label": self.label, **(self.model_extra or {})})
+
+
+def function_or_name(value: Any) -> Any:
+    given = {"name": value} if callable(value) else value
+    if isinstance(given, dict) and callable(function := given.get("function", given.get("name"))):
+        return FunctionChoice(**given | {"name": as_algorithm(function).name, "function": function})
+    return value
+
+
+AnyAlgorithm = Annotated[AlgorithmChoice, BeforeValidator(function_or_name)]
+
+
+def is_builtin(algorithm: AlgorithmChoice) -> bool:
+    return not (algorithm.file or isinstance(algorithm, FunctionChoice))
 
 
 class Source(Settings):
@@ -28,41 +49,35 @@ class Source(Settings):
     options: dict[str, int | float] = Field(default_factory=dict)
     file: File | None = None
     matrix: File | None = None
+    directed: bool | None = None
     weights: str = "lazy_metropolis"
 
     def build(self, seed: int) -> Network:
-        source = self.topology or self.file
-        return network(source, self.n, matrix=self.matrix, weights=self.weights, seed=seed, **self.options)
+        given: dict[str, Any] = {"matrix": self.matrix, "directed": self.directed, "weights": self.weights}
+        return network(self.topology or self.file, self.n, seed=seed, **given, **self.options)
 
 
-class Case(Settings):
-    seed: int
+class Case(Conditions, Goal):
     problem: AnyProblem
     network: Source
-    algorithm: str | Plugin
-    step: Step | None
-    gossip_rounds: int
-    threshold: float
-    engine: Engine
-    runs: int = 0
-    max_steps: int = 0
+    algorithm: AnyAlgorithm
+    engine: EngineName
 
     @property
-    def algorithm_name(self) -> str:
-        return self.algorithm if isinstance(self.algorithm, str) else self.algorithm.name
+    def kind(self) -> EngineKind:
+        return ENGINES[self.engine]
 
     @property
-    def files(self) -> list[Path]:
-        """The user's files that this case reads."""
-        values = [
-            value
-            for part in (self.problem, self.network, self.algorithm)
-            if not isinstance(part, str)
-            for _, value in part
-        ]
-        return [value for value in values if isinstance(value, Path)]
+    def goal(self) -> Goal:
+        return Goal(**keys_of(Goal, self))
 
-    def trial(self, network: Network | None = None) -> Trial:
-        algorithm = self.algorithm if isinstance(self.algorithm, str) else self.algorithm.load()
-        network = network or self.network.build(self.seed)
-        return Trial.of(self.problem, network, algorithm, self.step, self.gossip_rounds, self.seed)
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def trial(self, network: Network) -> Trial:
+        return Trial.of(self.problem, network, self.algorithm, **keys_of(Conditions, self))
+
+
+def keys_of(model: type[Settings], settings: Settings) -> dict[str, Any]:
+    """The values that `settings` has for the keys of one of its bases."""
+    return {key: getattr(settings, key) for key in model.model_fields}

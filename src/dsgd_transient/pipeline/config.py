@@ -1,60 +1,69 @@
-"""The keys of config.yaml."""
+"""The keys of config.yaml. Those that Python calls share are in `Conditions` and `Goal`."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.engines.simulation.limits import MAX_RUNS, MAX_STEPS
+from dsgd_transient.algorithms.choice import AlgorithmChoice
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.schedules import Step
-from dsgd_transient.model.trial import MAX_ROUNDS
-from dsgd_transient.networks.families import FAMILIES, OPTIONS
-from dsgd_transient.networks.network import WEIGHT_RULES
-from dsgd_transient.pipeline.case import AnyProblem, Engine, Source
-from dsgd_transient.plugins import Plugin
-from dsgd_transient.settings import File, Positive, Settings
+from dsgd_transient.model.estimates import Goal
+from dsgd_transient.model.trial import Conditions
+from dsgd_transient.networks.catalogue import FAMILIES, OPTIONS
+from dsgd_transient.networks.rounds import WEIGHT_RULES
+from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, Source
+from dsgd_transient.plots.style import FigureStyle
+from dsgd_transient.problems.catalogue import AnyProblem
+from dsgd_transient.settings import File, Positive, Settings, Whole
+
+NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
-def distinct(values: list[Any]) -> list[Any]:
-    names = Counter(str(getattr(value, "name", value)) for value in values)
-    for name, count in names.items():
-        if count > 1:
-            raise InputError(f"{name!r} appears {count} times. Remove or rename the duplicate")
-    return values
+def distinct(name_of: Callable[[Any], str] = str, remedy: str = "Remove one") -> AfterValidator:
+    def check(values: list[Any]) -> list[Any]:
+        for name, count in Counter(map(name_of, values)).items():
+            if count > 1:
+                raise InputError(f"{name!r} appears {count} times. {remedy}")
+        return values
+
+    return AfterValidator(check)
 
 
-def own_name(plugin: Plugin) -> Plugin:
-    if plugin.name in ALGORITHMS:
-        raise InputError(f"the tables could not tell this {plugin.name} from the built-in one. Rename the function")
-    return plugin
+def typed_constants(algorithm: Any) -> Any:
+    """A constant may have no declared type to say that the text 1e-3 is a number, so it is one if it looks like one."""
+    if not isinstance(algorithm, dict):
+        return algorithm
+    return {key: value if key in AlgorithmChoice.model_fields else typed(value) for key, value in algorithm.items()}
 
 
-def scientific(value: Any) -> Any:
-    """YAML reads 1e7 as text, and `yes` as True, which would pass for 1."""
-    if isinstance(value, bool):
-        raise InputError(f"must be a whole number, not {value}")
-    return float(value) if isinstance(value, str) and "e" in value and value[0].isdigit() else value
+def typed(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(typed, value))
+    if not isinstance(value, str):
+        return value
+    return float(value) if NUMERAL.fullmatch(value) else {"true": True, "false": False}.get(value.lower(), value)
 
 
-Distinct = AfterValidator(distinct)
-Whole = Annotated[int, BeforeValidator(scientific)]
-Engines = Annotated[list[Engine], Field(min_length=1), Distinct]
-AnyAlgorithm = Annotated[
-    Annotated[Literal[*ALGORITHMS], Tag("(name)")] | Annotated[Plugin, AfterValidator(own_name), Tag("(file)")],  # type: ignore[valid-type]
-    Discriminator(lambda value: "(file)" if isinstance(value, dict | Plugin) else "(name)"),
+Text = Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
+Engines = Annotated[list[EngineName], Field(min_length=1), distinct()]
+Algorithms = Annotated[
+    list[Annotated[AnyAlgorithm, BeforeValidator(typed_constants)]],
+    Field(min_length=1),
+    distinct(lambda algorithm: algorithm.title, "The tables could not tell them apart, so give one a label"),
 ]
 
 
 class Networks(Settings):
     topology: Literal[*FAMILIES] | None = None  # type: ignore[valid-type]
-    sizes: Annotated[list[Whole], Distinct] = Field(default_factory=list)
-    degree: int | None = None
+    sizes: Annotated[list[Whole], distinct()] = Field(default_factory=list)
+    degree: Whole | None = None
     probability: float | None = Field(None, gt=0, le=1)
     radius: Positive | None = None
     file: File | None = None
     matrix: File | None = None
+    directed: bool | None = None
     engines: Engines | None = None
 
     @model_validator(mode="after")
@@ -72,28 +81,33 @@ class Networks(Settings):
         return self.model_dump(include=set(OPTIONS.values()), exclude_none=True)
 
     def sources(self, weights: str) -> list[Source]:
-        if self.topology:
-            return [Source(topology=self.topology, n=n, options=self.options, weights=weights) for n in self.sizes]
-        return [Source(file=self.file, matrix=self.matrix, weights=weights)]
+        shared = self.model_dump(include={"topology", "file", "matrix", "directed"})
+        return [Source(n=n, options=self.options, weights=weights, **shared) for n in self.sizes or [None]]  # type: ignore[list-item]
 
 
-class Experiment(Settings):
-    name: str = Field(min_length=1, max_length=200, coerce_numbers_to_str=True)
+class Experiment(Conditions, Goal):
+    name: Text = Field(min_length=1)
+    title: Text = ""
     problem: AnyProblem
     networks: list[Networks] = Field(min_length=1)
-    step: Step | None = None
     weights: Literal[*WEIGHT_RULES] = "lazy_metropolis"  # type: ignore[valid-type]
-    algorithms: Annotated[list[AnyAlgorithm], Field(min_length=1), Distinct] = ["dsgd"]  # noqa: RUF012
-    gossip_rounds: int = Field(1, ge=1, le=MAX_ROUNDS)
+    algorithms: Algorithms = Field(["dsgd"], validate_default=True)  # type: ignore[list-item]
     engines: Engines = ["simulation"]  # noqa: RUF012
-    threshold: float = Field(2.0, gt=1)
-    runs: Whole = Field(200, ge=2, le=MAX_RUNS)
-    max_steps: Whole = Field(10_000_000, ge=1, le=MAX_STEPS)
     runs_per_job: Whole | None = Field(None, ge=1)
-    vary: dict[str, Annotated[list[Any], Field(min_length=1), Distinct]] = Field(default_factory=dict)
+    vary: dict[str, Annotated[list[Any], Field(min_length=1), distinct()]] = Field(default_factory=dict)
+
+    @property
+    def case_count(self) -> int:
+        per_algorithm = sum(max(len(entry.sizes), 1) * len(entry.engines or self.engines) for entry in self.networks)
+        return per_algorithm * len(self.algorithms) * max(1, sum(map(len, self.vary.values())))
 
 
 class Config(Settings):
-    seed: int = 0
+    seed: Whole = 0
+    """Of the experiments that set none."""
     claims: bool = False
-    experiments: Annotated[list[Experiment], Field(min_length=1), Distinct]
+    literature: bool = False
+    figures: FigureStyle = Field(default_factory=FigureStyle)
+    experiments: Annotated[
+        list[Experiment], Field(min_length=1), distinct(lambda experiment: experiment.name, "Rename one")
+    ]

@@ -1,32 +1,44 @@
 """What a run says before it starts."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Collection
+
+from dsgd_transient.pipeline.plan import Plan, Task
+from dsgd_transient.progress import duration
+
+START_SECONDS = 1.2
+"""Of a job's process, with its imports."""
+MAX_WARNINGS = 10
+HEADINGS = {"compare": "standard topologies", "ledger": "ledgers", "tabulate": "tables", "compose": "report"}
 
 
-def forecast(plan: dict[str, Any]) -> str:
-    """Each experiment's cost from scratch, and the cases that `max_steps` is likely to cut short."""
-    studies: dict[str, dict[str, float]] = defaultdict(dict)
-    warnings = []
-    for row in plan["rows"]:
-        job = plan["jobs"][row["case"]]
-        studies[row["study"]][row["case"]] = job["seconds"]
-        if job["warning"]:
-            warnings.append(
-                f"  {row['experiment']}: {row['algorithm']} on {row['topology']}, n = {row['n']} {job['warning']}"
-            )
-    width = max(map(len, studies))
+def forecast(plan: Plan, tasks: Collection[Task], start_up: bool = True) -> str:
+    """What was read, the cost of the `tasks` that are left, and the cases that `max_steps` is likely to cut short."""
+    groups: dict[tuple[str, str], list[Task]] = defaultdict(list)
+    for task in tasks:
+        of_cases = task.subject in plan.cases
+        groups[(task.entry, "case") if of_cases else (HEADINGS.get(task.stage, "figures"), "")].append(task)
     lines = [
-        f"  {study:{width}}  {len(seconds):4} cases  about {duration(sum(seconds.values()))}"
-        for study, seconds in studies.items()
+        (heading + counted({task.subject for task in members}, unit), sum(task.seconds for task in members))
+        for (heading, unit), members in groups.items()
     ]
-    return "\n".join(
-        ["Estimated cost from scratch, on one core:", *lines, *(["Warning:"] if warnings else []), *warnings]
-    )
+    if start_up:
+        jobs = {plan.job_of[task.key].key for task in tasks}
+        lines.append((f"start-up{counted(jobs, 'job')}", START_SECONDS * len(jobs)))
+    lines.append(("in all", sum(seconds for _, seconds in lines)))
+
+    width = max(len(words) for words, _ in lines)
+    costs = [f"  {words:{width}}  {duration(max(seconds, 1)):>7}" for words, seconds in lines]
+    heading = "Still to do, with its rough cost on one core:"
+    return "\n".join([*plan.read, heading, *costs, *warnings(plan, tasks)])
 
 
-def duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{seconds:.0f} s"
+def counted(things: Collection[str], unit: str) -> str:
+    return f" ({len(things):,} {unit}{'s' * (len(things) != 1)})" if unit else ""
+
+
+def warnings(plan: Plan, tasks: Collection[Task]) -> list[str]:
+    cases = {task.subject for task in tasks}
+    lines = [f"Warning: {warning}" for case, warning in plan.warnings.items() if case in cases]
+    more = len(lines) - MAX_WARNINGS
+    return lines if more <= 1 else [*lines[:MAX_WARNINGS], f"Warning: the same holds for {more} more cases"]

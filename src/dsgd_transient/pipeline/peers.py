@@ -1,41 +1,92 @@
-"""The standard topologies at the size of one case's network."""
+"""Set a user's networks beside the standard topologies of their size."""
 
+import json
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from dsgd_transient.engines.exact.engine import matrix_entries, require_exact
-from dsgd_transient.engines.measure import measure_exact
+from dsgd_transient.analysis.prediction import predicted
+from dsgd_transient.engines import measure
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
+from dsgd_transient.model.estimates import Estimate, Goal
 from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.families import FAMILIES
-from dsgd_transient.networks.sources import network
-from dsgd_transient.pipeline.case import Case
-from dsgd_transient.pipeline.run import describe
+from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.graphs import MAX_AGENTS
+from dsgd_transient.networks.network import Network
+from dsgd_transient.pipeline.case import Case, Source
+from dsgd_transient.pipeline.columns import result_columns
+from dsgd_transient.pipeline.context import Context
+from dsgd_transient.pipeline.plan import Task, peers_path
 
-AFFORDABLE_ENTRIES = 5000
-
-
-def peers(case: Case) -> list[dict[str, Any]]:
-    """One row for each other family that has this size: exact where that is quick, or else from the closed form."""
-    n, rows = case.network.build(case.seed).n, []
-    for topology in FAMILIES:
-        if topology == case.network.topology:
-            continue
-        try:
-            peer = network(topology, n, weights=case.network.weights, seed=case.seed)
-        except InputError:  # There is no grid of 11 agents.
-            continue
-        trial = case.trial(peer)
-        facts = describe(case, trial)
-        row = {"topology": topology, "engine": "prediction", "transient_time": facts["predicted"]}
-        if quickly_exact(trial):
-            row |= {"engine": "exact", "transient_time": float(measure_exact(trial, case.threshold).estimate.value)}
-        rows.append(facts | row)
-    return rows
+WORST_CASE, OWN_DATA = "worst case", "own data"
+AFFORDABLE_SECONDS = 2.0
+"""A peer that no engine can answer in this time gets the closed form."""
+MAX_DENSE = 2048
+"""Past this size a peer's eigenvectors take too long, unless they are waves."""
 
 
-def quickly_exact(trial: Trial) -> bool:
-    with suppress(InputError):
-        require_exact(trial)
-        return matrix_entries(trial) <= AFFORDABLE_ENTRIES
-    return False
+def standard_families(networks: list[Network]) -> list[str]:
+    """Directed and changing families are rivals only of networks that are so themselves."""
+    general = any(each.directed or each.mixing.period > 1 or each.mixing.random for each in networks)
+    return [
+        name
+        for name, family in FAMILIES.items()
+        if (general or not (family.directed or family.changing))
+        and networks[0].n <= (family.largest if family.largest > MAX_AGENTS else MAX_DENSE)
+    ]
+
+
+def compare(task: Task, context: Context) -> dict[Path, bytes]:
+    """A row for each form of the problem on each network.
+
+    `member` numbers the user's networks. A row that their own cases already give is left for those to fill.
+    """
+    comparison = next(each for each in context.plan.comparisons if each.name == task.subject)
+    members = [Case(**context.plan.cases[row.case].settings) for row in comparison.members]
+    first, n = members[0], context.networks.of(members[0]).n
+    rows: list[dict[str, Any]] = []
+    for targets, problem, measured in forms(members, context):
+        rows += [{"targets": targets, "member": member} for member in measured]
+        others = [(member, case) for member, case in enumerate(members) if member not in measured]
+        sources = (Source(topology=name, n=n, weights=first.network.weights) for name in comparison.families)
+        for member, case in [*others, *((None, first.but(network=source)) for source in sources)]:
+            if columns := quick_answer(case.but(problem=problem), context):
+                rows.append({"targets": targets, "member": member, "columns": columns})
+    return {peers_path(task.subject): json.dumps(rows).encode()}
+
+
+def forms(members: list[Case], context: Context) -> Iterator[tuple[str, Any, range]]:
+    """Each form's name and problem, and the members whose own cases have that form."""
+    first, problem, everyone = members[0], members[0].problem, range(len(members))
+    if not problem.follows_network:
+        yield "", problem, everyone
+        return
+    own_worst = everyone if problem.arrangement == "slowest" else range(0)
+    yield WORST_CASE, problem.model_copy(update={"placement": "slowest"}), own_worst
+    model = first.trial(context.networks.of(first)).instance.linear
+    yield OWN_DATA, problem.with_targets(model.targets), range(1)  # type: ignore[union-attr]
+
+
+def quick_answer(case: Case, context: Context) -> dict[str, Any] | None:
+    try:
+        trial = case.trial(context.networks.of(case))
+    except InputError:  # There is no grid of 11 agents, and not every rule fits every family.
+        return None
+    prediction = predicted(trial, case.threshold)
+    for engine, found in affordable_estimates(trial, Goal(threshold=case.threshold)):
+        if found.status != "out_of_range":
+            return result_columns(case.but(engine=engine), trial, found, prediction)
+    if prediction is None:
+        return None
+    columns = result_columns(case, trial, Estimate("ok", prediction.total), prediction)
+    return columns | {"engine": "prediction", "runs": 0}
+
+
+def affordable_estimates(trial: Trial, goal: Goal) -> Iterator[tuple[str, Estimate]]:
+    for name, engine in ((name, kind.load()) for name, kind in ENGINES.items() if not kind.sampled):
+        with suppress(InputError):
+            if not engine.obstacle(trial) and measure.cost(engine, trial, goal).seconds <= AFFORDABLE_SECONDS:
+                yield name, measure.measure(engine, trial, goal, Workspace()).estimate

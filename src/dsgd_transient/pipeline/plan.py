@@ -1,150 +1,189 @@
-"""Check a whole config, and list its jobs with their costs."""
+"""What a config calls for. The Snakefile and every job read it, so it imports nothing slow."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from dsgd_transient.engines.exact.engine import require_exact
-from dsgd_transient.engines.simulation.limits import require_room
-from dsgd_transient.errors import InputError
-from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.network import Network
-from dsgd_transient.pipeline.case import Case, Source
-from dsgd_transient.pipeline.cases import Variant, case_name, cases, topology_label, variants
-from dsgd_transient.pipeline.config import Config
-from dsgd_transient.pipeline.cost import cost, split
-from dsgd_transient.pipeline.dependencies import dependencies
-from dsgd_transient.pipeline.forecast import duration
-from dsgd_transient.pipeline.outputs import Row, outputs
-from dsgd_transient.pipeline.validation import validated
+PLAN_PATH = Path(".snakemake/dsgd/plan.json")
+RESULTS = Path("results")
+MADE = RESULTS / "made"
+"""Tables, figures and the report, until they are published."""
 
-MAX_CASES = 20_000
-MIN_RANKED = 4
-"""An experiment with this many topologies at one size is a comparison of topologies."""
+Stage = Literal["part", "simulate", "estimate", "compare", "ledger", "tabulate", "draw", "compose"]
+"""Each is a rule of the workflow, and needs only earlier ones."""
 
 
-def make_plan(values: dict[str, Any], folder: Path) -> dict[str, Any]:
-    config = validated(Config, values, folder)
-    jobs: dict[str, dict[str, Any]] = {}
-    rows: list[Row] = []
-    everything = [
-        (f"experiments[{index}]", study.name, variant)
-        for index, study in enumerate(config.experiments)
-        for variant in variants(study, folder, f"experiments[{index}]")
-    ]
-    check_extent([variant for *_, variant in everything])
-    try:
-        for where, study, variant in everything:
-            rows += [{"study": study} | row for row in plan_variant(variant, config.seed, where, jobs)]
-    finally:
-        built.cache_clear()
-    tables, figures = outputs(rows, config.claims)
-    return {
-        "config": config.model_dump(mode="json", exclude_none=True),
-        "jobs": jobs,
-        "rows": rows,
-        "tables": tables,
-        "figures": figures,
-        "files": sorted({file for job in jobs.values() for file in job["files"]}),
-    }
+@dataclass(frozen=True)
+class Label:
+    """A case's place in the config: the columns of `cases` that do not come from its trial."""
+
+    experiment: str
+    """The variant's name."""
+    entry: str
+    """The experiment's name."""
+    title: str
+    varied: str
+    level: float | None
+    setting: str
+    algorithm: str
+    algorithm_label: str
+    algorithm_entry: str
+    """The algorithm's title before `vary` changed a constant."""
+    topology: str
+    topology_label: str
+    ranked: bool = False
 
 
-def check_extent(everything: list[Variant]) -> None:
-    name, count = Counter(variant.name for variant in everything).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"experiments: {name!r} appears {count} times once vary is expanded. Rename one")
-    sizes = [(v.experiment, entry) for v in everything for entry in v.experiment.networks]
-    total = sum(max(len(entry.sizes), 1) * len(e.algorithms) * len(entry.engines or e.engines) for e, entry in sizes)
-    if total > MAX_CASES:
-        raise InputError(f"experiments: there are {total:,} cases, and the limit is {MAX_CASES:,}. Split the config")
+@dataclass(frozen=True)
+class Row:
+    label: Label
+    case: str
 
 
-def plan_variant(variant: Variant, seed: int, where: str, jobs: dict[str, dict[str, Any]]) -> list[Row]:
-    """Add the variant's jobs to `jobs`, and return its rows of the tables."""
-    experiment, rows = variant.experiment, {}
-    for index, entry in enumerate(experiment.networks):
-        topology = topology_label(entry, experiment)
-        for case in cases(experiment, entry, seed):
-            with located(f"{where}.networks[{index}]"):
-                network = built(case.network.model_dump_json(), seed)
-                place = case.algorithm_name, case.engine, topology, network.n
-                if place in rows:
-                    raise InputError(f"{topology} with {network.n} agents appears twice. Remove or rename one")
-            name = case_name(case, network.topology, network.n)
-            if name not in jobs:
-                with located(f"{where} ({variant.name}, {topology}, n = {network.n})"):
-                    jobs[name] = plan_job(case, network, experiment.runs_per_job)
-            rows[place] = {
-                "experiment": variant.name,
-                "varied": variant.key,
-                "level": variant.level,
-                "problem": case.problem.kind,
-                **dict(zip(("algorithm", "engine", "topology", "n"), place, strict=True)),
-                "from_file": entry.topology is None,
-                "case": name,
-            }
-    networks = {(row["topology"], row["n"]) for row in rows.values()}
-    rivals = Counter(n for _, n in networks)
-    for row in rows.values():
-        row["peers"] = (row.pop("from_file") or len(networks) == 1) and not variant.key
-        row["ranked"] = row["peers"] or rivals[row["n"]] >= MIN_RANKED
-    return list(rows.values())
+@dataclass(frozen=True)
+class PlannedCase:
+    settings: dict[str, Any]
+    """Of its `Case`."""
+    setup: dict[str, Any]
+    """Its columns of `cases` that are known before it runs."""
+    store: str
+    """The identity of its runs, which all goals share."""
+    instance: str
+    """A hash of what a user's own problem returned."""
+    steps: float
+    """How far a simulation is expected to go."""
 
 
-def checked_trial(case: Case, network: Network) -> Trial:
-    """A trial to estimate the cost from, if the case's engine can run it."""
-    if case.engine == "exact":
-        if case.problem.kind in ("quadratic", "ridge"):
-            # Neither the limits nor the cost depend on the placement, and finding the slowest one takes a spectrum.
-            case = case.model_copy(update={"problem": case.problem.model_copy(update={"placement": "identical"})})
-        require_exact(trial := case.trial(network))
-        return trial
-    require_room(trial := case.trial(network), case.runs)
-    if case.problem.kind == "custom":
-        from dsgd_transient.engines.simulation.runs import require_compiles
+@dataclass(frozen=True)
+class Comparison:
+    """Some networks of one size, to be set beside the standard topologies."""
 
-        require_compiles(trial)
-    return trial
+    name: str
+    rows: list[Row]
+    """A network has one for each of its engines."""
+    families: list[str]
 
-
-def plan_job(case: Case, network: Network, runs_per_job: int | None) -> dict[str, Any]:
-    trial = checked_trial(case, network)
-    estimate = cost(case, trial)
-    return {
-        "settings": case.model_dump(mode="json"),
-        "files": list(map(str, case.files)),
-        "inputs": list(map(str, dependencies(case))),
-        "parts": split(case.runs, estimate.seconds, runs_per_job) if case.runs else [],
-        "warning": shortfall(case, trial, estimate.steps),
-        **asdict(estimate),
-    }
+    @property
+    def members(self) -> list[Row]:
+        """One row for each network."""
+        return list({row.label.topology: row for row in self.rows}.values())
 
 
-def shortfall(case: Case, trial: Trial, steps: float) -> str:
-    if steps <= case.max_steps:
-        return ""
-    remedy = f"Raise max_steps (about {duration(cost(case.model_copy(update={'max_steps': steps}), trial).seconds)})"
-    try:
-        require_exact(trial)
-        remedy += ", or use engines: [exact]"
-    except InputError:
-        remedy += ", or use fewer agents"
-    return f"needs about {steps:.1e} steps, so it is unlikely to finish within max_steps = {case.max_steps:,}. {remedy}"
+@dataclass(frozen=True)
+class Task:
+    """The smallest piece of work that is kept. It is finished while its receipt bears its identity."""
+
+    stage: Stage
+    subject: str
+    """The name of its case, comparison, ledger or figure."""
+    identity: str
+    seconds: float
+    """Expected, on one core."""
+    megabytes: int = 1500
+    needs: tuple[str, ...] = ()
+    """The keys of other tasks."""
+    runs: tuple[int, int] | None = None
+    """The first run that it simulates, and the one after its last."""
+    entry: str = ""
+    """The experiment that the forecast counts it under."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.subject}.{self.runs[0]}-{self.runs[1]}" if self.stage == "part" and self.runs else self.subject
+
+    @property
+    def key(self) -> str:
+        return f"{self.stage}/{self.name}"
 
 
-@lru_cache(maxsize=4)
-def built(source: str, seed: int) -> Network:
-    """Consecutive cases share a network, and with it a spectrum."""
-    return Source.model_validate_json(source).build(seed)
+@dataclass(frozen=True)
+class Job:
+    """Tasks of one stage that share a process, so that Python starts once for all of them."""
+
+    tasks: list[Task]
+    files: list[str]
+    """The code and the users' files that they read."""
+    threads: int = 1
+
+    @property
+    def key(self) -> str:
+        return self.tasks[0].key
+
+    @property
+    def seconds(self) -> float:
+        return sum(task.seconds for task in self.tasks)
+
+    @property
+    def megabytes(self) -> int:
+        return max(task.megabytes for task in self.tasks)
 
 
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+@dataclass
+class Plan:
+    config: dict[str, Any]
+    """With its defaults filled in."""
+    versions: dict[str, str]
+    """Of Python and the libraries that the jobs must find."""
+    tools: dict[str, str] = field(default_factory=dict)
+    """The versions of this package and of Snakemake. Like `commit`, they are only for the report to quote."""
+    commit: str = ""
+    rows: list[Row] = field(default_factory=list)
+    cases: dict[str, PlannedCase] = field(default_factory=dict)
+    comparisons: list[Comparison] = field(default_factory=list)
+    ledgers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The names of each one's frames."""
+    figures: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The fields of each `PlannedFigure`, by name."""
+    jobs: list[Job] = field(default_factory=list)
+    """Each after those that it needs."""
+    bundles: dict[str, list[str]] = field(default_factory=dict)
+    """The names of the files that a task makes for `figures/`, by its key."""
+    checksums: dict[str, str] = field(default_factory=dict)
+    """Of every file that a job reads, by path."""
+    read: list[str] = field(default_factory=list)
+    """What the users' files turned out to hold."""
+    warnings: dict[str, str] = field(default_factory=dict)
+    """By case."""
+
+    @property
+    def entries(self) -> list[str]:
+        return list(dict.fromkeys(row.label.entry for row in self.rows))
+
+    @property
+    def published(self) -> list[str]:
+        return [name for files in self.bundles.values() for name in files]
+
+    @property
+    def runs_own_code(self) -> bool:
+        return any(case.instance or not case.setup["builtin"] for case in self.cases.values())
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {task.key: task for job in self.jobs for task in job.tasks}
+
+    @cached_property
+    def job_of(self) -> dict[str, Job]:
+        """By a task's key."""
+        return {task.key: job for job in self.jobs for task in job.tasks}
+
+    def needed_by(self, job: Job) -> list[Job]:
+        earlier = (self.job_of[key] for task in job.tasks for key in task.needs)
+        return list({each.key: each for each in earlier}.values())
+
+
+def curves_path(case: str) -> Path:
+    return RESULTS / "curves" / f"{case}.parquet"
+
+
+def store_folder(case: PlannedCase) -> Path:
+    return RESULTS / "runs" / case.store
+
+
+def peers_path(comparison: str) -> Path:
+    return RESULTS / "peers" / f"{comparison}.json"
+
+
+def frame_path(name: str) -> Path:
+    """Of one of a ledger's frames."""
+    return RESULTS / "ledgers" / f"{name}.parquet"

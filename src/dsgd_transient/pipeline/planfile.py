@@ -1,35 +1,56 @@
-"""The plan, kept on disk, so that an unchanged config is not checked again by every call and every cluster job."""
+"""The plan on disk. Jobs read it, and an unchanged config is not planned twice."""
 
 import json
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from dsgd_transient.atomic import write_text
+from pydantic import TypeAdapter, ValidationError
+
+from dsgd_transient.atomic import write_bytes
 from dsgd_transient.model.seeds import digest
+from dsgd_transient.pipeline.configfile import Written
+from dsgd_transient.pipeline.plan import PLAN_PATH, Plan
+from dsgd_transient.pipeline.receipts import checksum
 
-PLANS = Path(".snakemake/plans")
-
-
-def load_plan(config: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Return the plan of `config`, whose relative paths start from `folder`. Its `path` is where jobs can read it."""
-    code = stamps(sorted(Path(__file__).parents[1].rglob("*.py")))
-    path = PLANS / f"{digest(json.dumps(config, default=str), str(folder), code)}.json"
-    if path.exists():
-        plan = read_plan(path)
-        if plan["stamps"] == stamps(plan["files"]):
-            return plan
-
-    from dsgd_transient.pipeline.plan import make_plan
-
-    plan = make_plan(config, folder)
-    write_text(path, json.dumps(plan | {"path": str(path), "stamps": stamps(plan["files"])}))
-    return read_plan(path)
+PACKAGE = Path(__file__).parents[1]
 
 
-def read_plan(path: Path | str) -> dict[str, Any]:
-    return json.loads(Path(path).read_bytes())
+@dataclass(frozen=True)
+class Saved:
+    origin: str
+    """A hash of the config, the package and the libraries."""
+    plan: Plan
 
 
-def stamps(files: list[Any]) -> list[str]:
-    statuses = (path.stat() for path in map(Path, files) if path.exists())
-    return [f"{status.st_mtime_ns} {status.st_size}" for status in statuses]
+ADAPTER = TypeAdapter(Saved)
+
+
+def read_saved(root: Path) -> Saved:
+    return ADAPTER.validate_json((root / PLAN_PATH).read_bytes())
+
+
+def save(saved: Saved, root: Path) -> None:
+    write_bytes(root / PLAN_PATH, ADAPTER.dump_json(saved))
+
+
+def planned(written: Written, versions: dict[str, str], root: Path) -> Saved:
+    """The saved plan if it still holds, or else a new one."""
+    files = sorted(path for path in PACKAGE.rglob("*.*") if "__pycache__" not in path.parts)
+    code = {str(path): checksum(path) for path in files}
+    origin = digest(json.dumps(written.values, default=str), str(written.folder), versions, code)
+    try:
+        earlier = read_saved(root)
+    except (FileNotFoundError, ValidationError):
+        earlier = None
+    if earlier and earlier.origin == origin:
+        users = {path: planned for path, planned in earlier.plan.checksums.items() if path not in code}
+        # A user's own code may read anything, so only running it tells whether it still does the same.
+        if not earlier.plan.runs_own_code and all(checksum(path) == users[path] for path in users):
+            return earlier
+
+    from dsgd_transient.pipeline.contents import as_given
+    from dsgd_transient.pipeline.planning.planner import make_plan
+
+    plan = make_plan(written, versions)
+    plan.cases = {name: replace(case, settings=as_given(case.settings)) for name, case in plan.cases.items()}
+    return Saved(origin, plan)

@@ -7,7 +7,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsgd_transient.atomic import atomic
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.curves import Curves
 
@@ -15,20 +14,21 @@ FORMAT_VERSION = 1
 KEY = b"PANDAS_ATTRS"
 
 
-def save_curves(path: Path, curves: Curves, settings: dict[str, Any], result: dict[str, Any]) -> None:
+def curves_file(curves: Curves, **attributes: Any) -> bytes:
     # pa.array would import pandas, which doubles the cost of a short job.
     columns = {
         name: pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
         for name, values in curves.columns().items()
     }
-    attributes = {"format_version": FORMAT_VERSION, "settings": settings, "result": result}
-    table = pa.Table.from_arrays(list(columns.values()), list(columns), metadata={KEY: json.dumps(attributes)})
-    with atomic(path) as file:
-        pq.write_table(table, file)
+    metadata = {KEY: json.dumps({"format_version": FORMAT_VERSION, **attributes})}
+    file = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_arrays(list(columns.values()), list(columns), metadata=metadata), file)
+    return file.getvalue().to_pybytes()
 
 
 def load_result(path: Path) -> dict[str, Any]:
-    attributes = json.loads(pq.read_schema(path).metadata[KEY])
+    with pq.ParquetFile(path) as file:
+        attributes = json.loads(file.metadata.metadata[KEY])
     if attributes["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path} was written by a later release. Upgrade dsgd-transient")
     return attributes["result"]

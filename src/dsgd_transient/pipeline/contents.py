@@ -1,0 +1,68 @@
+"""Settings by what they hold, wherever their files are."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from dsgd_transient.model.seeds import digest
+from dsgd_transient.problems.instance import Instance
+
+
+def content(value: Any, of_file: Callable[[Path], Any]) -> Any:
+    """The value as JSON, with each file replaced by `of_file`, and data that were given in Python by a hash."""
+    if isinstance(value, BaseModel | dict):
+        return {key: content(each, of_file) for key, each in dict(value).items()}
+    if isinstance(value, list | tuple):
+        return [content(each, of_file) for each in value]
+    if isinstance(value, Path):
+        return of_file(value)
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if hasattr(value, "__array__"):
+        return [list(map(str, getattr(value, "columns", ()))), array_hash(np.asarray(value))]
+    return getattr(value, "__name__", "function") if callable(value) else value
+
+
+def given(settings: BaseModel) -> dict[str, Any]:
+    """The keys that the user set. Defaults stay unset, since some of them follow other keys."""
+    return {key: value for key, value in settings if key in settings.model_fields_set or key == "kind"}
+
+
+def as_given(value: Any) -> Any:
+    """Settings from a config file, as JSON that validates to the same again."""
+    if isinstance(value, BaseModel | dict):
+        return {key: as_given(each) for key, each in (value if isinstance(value, dict) else given(value)).items()}
+    return str(value) if isinstance(value, Path) else value
+
+
+def array_hash(array: np.ndarray) -> str:
+    values = repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
+    return digest(array.shape, str(array.dtype), hashlib.sha256(values).hexdigest())
+
+
+def files_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, BaseModel):
+        for _, each in value:
+            yield from files_in(each)
+
+
+def instance_hash(instance: Instance) -> str:
+    """A user's own problem may read files that the config does not name. What it read shows in what it returns.
+
+    Single precision leaves out the rounding in which two builds of a library differ.
+    """
+    arrays = [*instance.parameters, *instance.rows, instance.start, np.round(instance.optimum, 6) + 0.0]
+    with np.errstate(over="ignore"):
+        return digest([array_hash(np.asarray(each, np.float32)) for each in arrays])
+
+
+def plain(text: str) -> str:
+    """Safe in a path on any file system."""
+    return re.sub(r"[^a-z0-9_]+", "_", text.lower())[:40]

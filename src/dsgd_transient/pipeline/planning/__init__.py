@@ -1,0 +1,1 @@
+"""From a config to a plan. Nothing here runs in a job."""

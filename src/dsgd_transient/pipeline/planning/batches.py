@@ -1,0 +1,63 @@
+"""Pack tasks into jobs. Python takes a second or two to start, and most tasks take far less."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.pipeline.plan import Job, Stage, Task
+
+JOBS_PER_STAGE = 6
+SHORTEST, LONGEST = 3.0, 20.0
+"""The seconds of work that a job is filled to."""
+SECONDS_PER_THREAD = 10
+MAX_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Work:
+    task: Task
+    files: frozenset[str]
+    store: str = ""
+    """Tasks with one store stay in one job, or each would simulate the same runs."""
+
+
+def jobs_of(work: list[Work]) -> Iterator[Job]:
+    for stage in get_args(Stage):
+        # Exact cases should not wait in a job for the simulation of others.
+        for waits in (False, True) if stage == "estimate" else (None,):
+            chosen = [each for each in work if each.task.stage == stage and waits in (None, bool(each.task.needs))]
+            for batch in batches(chosen):
+                tasks = [each.task for each in batch]
+                files = sorted(frozenset().union(*(each.files for each in batch)))
+                yield Job(tasks, files, max(map(threads, tasks)))
+
+
+def batches(work: list[Work]) -> Iterator[list[Work]]:
+    """In the config's order, so that neighbours can share a network."""
+    units: dict[str, list[Work]] = defaultdict(list)
+    for each in work:
+        units[each.store or each.task.key].append(each)
+    limit = min(max(seconds(work) / JOBS_PER_STAGE, SHORTEST), LONGEST)
+    batch: list[Work] = []
+    for unit in units.values():
+        if seconds(unit) >= limit or unit[0].task.stage == "part":
+            yield unit
+            continue
+        batch += unit
+        if seconds(batch) >= limit:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def seconds(work: list[Work]) -> float:
+    return sum(each.task.seconds for each in work)
+
+
+def threads(task: Task) -> int:
+    """At most one for each block of runs."""
+    blocks = len(range(*task.runs)) // LANES if task.runs else 1
+    return max(1, min(int(task.seconds / SECONDS_PER_THREAD), blocks, MAX_THREADS))

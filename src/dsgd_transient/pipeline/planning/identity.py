@@ -1,0 +1,125 @@
+"""What a task's result depends on: settings, files, code and libraries, each by its content.
+
+Paths and times play no part. docs/architecture.md has the table.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dsgd_transient.algorithms.catalogue import ALGORITHMS
+from dsgd_transient.algorithms.tracing import Surroundings, trace
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.model.seeds import digest
+from dsgd_transient.model.trial import Conditions, Trial
+from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.sources import network
+from dsgd_transient.pipeline.case import Case, is_builtin, keys_of
+from dsgd_transient.pipeline.contents import content, files_in, instance_hash, plain
+from dsgd_transient.pipeline.environment import LIBRARIES
+from dsgd_transient.pipeline.planning.imports import PACKAGE, PREFIX, ImportGraph
+from dsgd_transient.pipeline.receipts import checksum
+from dsgd_transient.plugins import Plugin
+from dsgd_transient.problems.catalogue import PROBLEMS
+
+
+@dataclass(frozen=True)
+class Identity:
+    hash: str
+    files: frozenset[str] = frozenset()
+    """The paths whose bytes went into it. A job stops if it finds others there."""
+
+
+@dataclass(frozen=True)
+class CaseIdentity:
+    name: str
+    """For its file: from its settings and the user's files alone, so that it is the same on every machine."""
+    trial: str
+    """From its problem, network, rule and conditions."""
+    runs: str
+    """From what changes a run's curve, and so not from the goal or the estimator."""
+    instance: str
+    result: Identity
+
+
+class Identities:
+    def __init__(self, versions: dict[str, str], package: Path = PACKAGE) -> None:
+        self.versions, self.package, self.graph = versions, package, ImportGraph(package)
+        self.checksums: dict[str, str] = {}
+        self.known_code: dict[tuple[str, ...], Identity] = {}
+
+    def file(self, path: Path) -> str:
+        if str(path) not in self.checksums:
+            self.checksums[str(path)] = checksum(path) or "missing"
+        return self.checksums[str(path)]
+
+    def code(self, *roots: str) -> Identity:
+        """Of some modules, all that they import, and the libraries that those import."""
+        if roots not in self.known_code:
+            modules = {name: self.graph[name] for name in self.graph.reached(map(qualified, roots))}
+            imported = {name.split(".")[0] for module in modules.values() for name in module.imports}
+            libraries = ["python", *(LIBRARIES[name] for name in imported & LIBRARIES.keys())]
+            checksums = {str(module.path): module.checksum for module in modules.values()}
+            self.checksums |= checksums
+            sources = {name: module.checksum for name, module in modules.items()}
+            versions = {name: self.versions[name] for name in libraries}
+            self.known_code[roots] = Identity(digest(sources, versions), frozenset(checksums))
+        return self.known_code[roots]
+
+    def resources(self, folder: str) -> list[str]:
+        """Of the templates and styles in one of the package's folders."""
+        paths = sorted((self.package / folder).glob("[!.]*"))
+        return [self.file(path) for path in paths if path.is_file() and path.suffix != ".py"]
+
+    def case(self, case: Case, trial: Trial) -> CaseIdentity:
+        records = [type(case.problem).__module__, *family_modules([case.network.topology])]
+        family = FAMILIES.get(case.network.topology or "")
+        instance = instance_hash(trial.instance) if isinstance(case.problem, Plugin) else ""
+        # A file's name is no part of a run, but its ending says how it is read.
+        settings = content(
+            [case.problem, case.network, keys_of(Conditions, case)], lambda path: [path.suffixes, self.file(path)]
+        )
+        traced = [settings, trial.rule.fingerprint, instance, family and [family.build.__name__, family.matched]]
+
+        engine = case.kind.module.removesuffix(".engine")
+        runner = [f"{engine}.{part}" for part in ("runs", "store", "ensemble")] if case.kind.sampled else []
+        runs = digest(traced, self.code("pipeline.case", *records, *runner).hash)
+
+        file_names = [path.name for path in [*files_in(case.problem), *files_in(case.network)]]
+        constants = content(dict(case.algorithm.load().constants), str)
+        rule = constants if is_builtin(case.algorithm) else trial.rule.fingerprint
+        own = digest(settings, file_names, case.algorithm.name, rule, case.engine, case.goal.model_dump())
+        words = case.problem.kind, case.algorithm.name, case.engine, trial.network.topology, str(trial.network.n)
+        name = "-".join([*map(plain, words), own[:10]])
+
+        code = self.code("pipeline.measuring", case.kind.module, *records)
+        read = list(files_in(case))
+        if is_builtin(case.algorithm):
+            read.append(self.graph.paths[ALGORITHMS[case.algorithm.name].function.__module__])
+        files = code.files | {str(path) for path in read if self.file(path)}
+        return CaseIdentity(
+            name, digest(traced, file_names), runs, instance, Identity(digest(own, runs, code.hash), files)
+        )
+
+    def with_records(self, *roots: str) -> Identity:
+        """Of code that chooses its own algorithms, engines, problems and families: it names them in its text."""
+        texts = {text for name in self.graph.reached(map(qualified, roots)) for text in self.graph[name].texts}
+        engines = [kind.module for name, kind in ENGINES.items() if name in texts]
+        problems = [problem.__module__ for name, problem in PROBLEMS.items() if name in texts]
+        code = self.code(*roots, *engines, *problems, *family_modules(texts))
+        sample = Surroundings(network("ring", 8), dim=10)
+        rules = {name: trace(each, sample).fingerprint for name, each in ALGORITHMS.items() if name in texts}
+        return combined(code, rules)
+
+
+def combined(code: Identity, *parts: Any) -> Identity:
+    return Identity(digest(code.hash, *parts), code.files)
+
+
+def qualified(module: str) -> str:
+    return module if module.startswith(PREFIX) else f"{PREFIX}.{module}"
+
+
+def family_modules(names: Iterable[str | None]) -> list[str]:
+    return sorted({FAMILIES[name].build.__module__ for name in FAMILIES.keys() & set(names)})

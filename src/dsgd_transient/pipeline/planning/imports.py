@@ -1,0 +1,72 @@
+"""The code and the libraries that some modules use, read off their import statements."""
+
+import ast
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[2]
+PREFIX = "dsgd_transient"
+
+
+@dataclass(frozen=True)
+class Module:
+    path: Path
+    checksum: str
+    imports: frozenset[str]
+    """Those inside functions too."""
+    texts: frozenset[str]
+    """Its string constants, by which it may ask a catalogue for a record."""
+
+
+class ImportGraph:
+    def __init__(self, package: Path = PACKAGE) -> None:
+        self.paths = {module_name(path.relative_to(package)): path for path in package.rglob("*.py")}
+        self.parsed: dict[str, Module] = {}
+
+    def __getitem__(self, name: str) -> Module:
+        if name not in self.parsed:
+            self.parsed[name] = parse(self.paths[name])
+        return self.parsed[name]
+
+    def reached(self, roots: Iterable[str]) -> list[str]:
+        """The package's modules that the roots import, at any remove.
+
+        The walk does not enter a catalogue, which imports every record. The caller adds the records that it uses.
+        """
+        found: set[str] = set()
+        waiting = list(roots)
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                own = self[name].imports & self.paths.keys()
+                waiting += [each for each in own if not each.endswith(".catalogue")]
+        return sorted(found)
+
+
+def module_name(path: Path) -> str:
+    return ".".join([PREFIX, *path.with_suffix("").parts]).removesuffix(".__init__")
+
+
+def parse(path: Path) -> Module:
+    content = path.read_bytes()
+    imports, texts = set(), set()
+    for node in executed(ast.parse(content)):
+        match node:
+            case ast.Import(names=names):
+                imports |= {alias.name for alias in names}
+            case ast.ImportFrom(module=str(module), names=names):
+                imports |= {module, *(f"{module}.{alias.name}" for alias in names)}
+            case ast.Constant(value=str(text)):
+                texts.add(text)
+    return Module(path, hashlib.sha256(content).hexdigest(), frozenset(imports), frozenset(texts))
+
+
+def executed(tree: ast.AST) -> Iterator[ast.AST]:
+    """Every node but those under `if TYPE_CHECKING`."""
+    waiting = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        if not (isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"):
+            waiting.extend(ast.iter_child_nodes(node))

@@ -1,0 +1,64 @@
+"""Run a config in this process."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from dsgd_transient.pipeline.configfile import Written, read_configs
+from dsgd_transient.pipeline.context import Context, Watch
+from dsgd_transient.pipeline.environment import installed_versions
+from dsgd_transient.pipeline.forecast import forecast
+from dsgd_transient.pipeline.frames import load_results
+from dsgd_transient.pipeline.plan import Plan
+from dsgd_transient.pipeline.planning.planner import make_plan
+from dsgd_transient.pipeline.progress import Bar
+from dsgd_transient.pipeline.receipts import pending
+from dsgd_transient.pipeline.stages import perform
+from dsgd_transient.progress import QUIET_SECONDS
+from dsgd_transient.report.results import Results
+
+MEASURING = ("part", "simulate", "estimate", "compare", "ledger")
+
+
+def sweep(
+    config: dict[str, Any] | str | os.PathLike,
+    threads: int | None = None,
+    folder: str | os.PathLike | None = None,
+    progress: bool = True,
+) -> Results:
+    """Measure every case of a config, given as a path or as a dictionary, and return the tables. Nothing is drawn.
+
+    In a dictionary, a problem may be an object and an algorithm a function. With a `folder`, finished cases are kept
+    in its `results/`, where a later sweep or the workflow finds them. A long sweep shows its cost and its `progress`.
+
+    >>> rings = {"topology": "ring", "sizes": [8, 16]}
+    >>> experiment = {"name": "hard", "problem": {"kind": "quadratic"}, "engines": ["exact"], "networks": [rings]}
+    >>> sweep({"experiments": [experiment]}).tables["transient_times"].transient_time.tolist()
+    [1360.0, 51161.0]
+    """
+    written = read_configs([Path(config)]) if isinstance(config, str | os.PathLike) else Written(config, Path.cwd())
+    plan = make_plan(written, installed_versions())
+    if folder is not None:
+        return measured(plan, Path(folder).absolute(), threads, progress)
+    with TemporaryDirectory() as scratch:
+        results = measured(plan, Path(scratch), threads, progress)
+        curves = {row.curves: results.curves(row) for row in results.cases.itertuples()}
+    return replace(results, curves_of=lambda row: curves[row.curves].copy())
+
+
+def measured(plan: Plan, root: Path, threads: int | None, progress: bool) -> Results:
+    tasks = [task for task in pending(plan, root).values() if task.stage in MEASURING]
+    shown = progress and sum(task.seconds for task in tasks) > QUIET_SECONDS
+    if shown:
+        print(forecast(plan, tasks, start_up=False), file=sys.stderr)
+    context = Context(plan, root, Watch(plan.checksums), threads or os.cpu_count() or 1)
+    with threadpool_limits(1, user_api="blas"), Bar(plan, tasks, shown) as bar:
+        for task in tasks:
+            perform(task, replace(context, progress=lambda step, task=task: bar.reached(task, step)))  # type: ignore[misc]
+            bar.finished(task)
+    return load_results(plan, root, plan.entries, plan.ledgers)
