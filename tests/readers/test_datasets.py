@@ -83,7 +83,11 @@ def test_choosing_the_label(load, content, label):
 
 @pytest.mark.parametrize(
     ("labels", "classes", "names"),
-    [("1.0 7.0 2.0", [2, "1"], ("2", "1")), ("Cat emu Dog", ["dog", "cat"], ("Dog", "Cat"))],
+    [
+        ("1.0 7.0 2.0", [2, "1"], ("2", "1")),
+        ("Cat emu Dog", ["dog", "cat"], ("Dog", "Cat")),
+        ("NA AS EU", ["EU", "NA"], ("EU", "NA")),
+    ],
 )
 def test_the_second_class_is_positive_and_others_are_dropped(load, labels, classes, names):
     data = load("a,y\n" + "".join(f"{row},{label}\n" for row, label in enumerate(labels.split())), None, classes)
@@ -108,7 +112,7 @@ def test_the_second_class_is_positive_and_others_are_dropped(load, labels, class
         ("a,y\n1,0\n2,1\n", None, [1, 1.0], "different labels"),
         ("0.5,red,yes\n1.5,blue,no\n", "last", None, "line 1, column 2 holds 'red'.*`ignore`"),
         ("1,0.5,0\n2,0.2,0\n3,1.5,1\n4,2.5,1\n", "last", None, "column '1' looks like an identifier.*`ignore`"),
-        ("400,410,kind\n" + "1,2,a\n3,4,b\n" * 6, "last", ["a", "b"], "line 1 alone has the label 'kind'"),
+        ("400,410,kind\n" + "1,2,a\n3,4,b\n" * 6, "last", ["a", "b"], "first row alone has the label 'kind'"),
         ("a,b,y\n1,2,0\n\n3,,1\n", None, None, "line 4, column 'b' has a missing value"),
         ("y,a,b\n0,1,2\n1,3\n", None, None, "line 3, column 'b' has a missing value"),
         ("a,y\n1,0\n#N/A,1\n", None, None, "line 3, column 'a' has a missing value"),
@@ -116,7 +120,9 @@ def test_the_second_class_is_positive_and_others_are_dropped(load, labels, class
         ("a,y\n1,0\n2,\n3,1\n", None, [0, 1], "line 3 has a missing label"),
         ("a,y\n1,0\n1e999,1\n", None, None, "line 3, column 'a' holds '1e999'"),
         ("a,town,y\n1,Oslo,0\n2,Rome,1\n", None, None, "line 2, column 'town' holds 'Oslo'"),
-        ("a,y\n1,0\n1,5,1\n", None, None, "line 3 has 3 cells"),
+        ("a,y\n1,0\n1,5,1\n", None, None, "line 3 has a value in a column that line 1 does not name"),
+        ("a,,y\n1,2,0\n", None, None, "line 2 has a value in a column"),
+        ("a;y\n1,5;1.234\n2;1\n", None, None, "decimal mark is unclear"),
         ('a,y\n1,0\n2,1\n3,"1\n4,0\n', None, [0, 1], "line 4"),
         ('a,y\n"1,234",0\n5,1\n', None, None, "decimal mark is unclear from '1,234' in line 2"),
         ("a;y\n1.234;0\n1,5;1\n", None, None, "decimal mark is unclear"),
@@ -215,6 +221,7 @@ def test_numeric_labels(tmp_path):
     [
         (dt.LeastSquares, (FEATURES, ["1", "dear", "3"]), "'dear' is not a number"),
         (dt.LeastSquares, (FEATURES, [1, np.nan, 3]), "row 2 has a missing label"),
+        (dt.Softmax, (FEATURES, ["a", "b", None]), "row 3 has a missing label"),
         (dt.Softmax, (np.ones((30, 2)), np.linspace(0, 1, 30)), "use least_squares"),
         (dt.Softmax, (FEATURES, [0, 1]), "one label for each row"),
         (dt.Softmax, ([[1, 2], [3]], [0, 1]), "differ in length"),

@@ -32,8 +32,7 @@ class AllRows:
 
         pairs = len(self.owners) // 2
         uniform, normal = rng.uniform(-1, 1, (instance.uniforms, pairs)), rng.normal(size=(instance.normals, pairs))
-        paired = (np.stack([half, -half], axis=-1).reshape(len(half), 2 * pairs) for half in (uniform, normal))
-        self.sample = Sample(*paired, np.repeat(rows.T, self.repeats, axis=1))
+        self.sample = Sample(with_opposites(uniform), with_opposites(normal), np.repeat(rows.T, self.repeats, axis=1))
 
         # One call for all agents is far quicker, but only some gradients can take an array for `agent`.
         self.probe = rng.normal(size=(len(self.sizes), dim))
@@ -87,6 +86,11 @@ class AllRows:
             return start
         x = minimiser(self.full_gradient, self.hessian_at, start, typical)
         return x if np.linalg.norm(self.full_gradient(x)) <= 1e-11 * typical else None
+
+
+def with_opposites(draws: np.ndarray) -> np.ndarray:
+    """Each column, followed by its negative."""
+    return np.stack([draws, -draws], axis=-1).reshape(len(draws), 2 * draws.shape[1])
 
 
 def size_of(x: np.ndarray) -> float:

@@ -31,7 +31,10 @@ class SampledModel(QuadraticModel):
 
     @cached_property
     def eigenpairs(self) -> tuple[np.ndarray, np.ndarray | None]:
-        return np.linalg.eigh(self.mean_hessian()) if self.diagonalised else (self.mean_hessian(), None)
+        if not self.diagonalised:
+            return self.mean_hessian(), None
+        curvatures, axes = np.linalg.eigh(self.mean_hessian())
+        return curvatures, axes
 
     @property
     def curvatures(self) -> np.ndarray:

@@ -35,7 +35,10 @@ class Columns:
             raise InputError(f"{listing([names[at] for at in found])} could each be the label. Name one in `label`")
         if not found:
             wanted = "label, class, target or y" if self.label is None else repr(str(self.label))
-            raise InputError(f"no column is called {wanted}. Set `label` to first, last, or one of: {listing(names)}")
+            raise InputError(
+                f"no column is called {wanted}. Set `label` to first, last, or a name in the first row "
+                f"({listing(names)}). Remove any title above the header"
+            )
         return found[0]
 
     def features_in(self, names: list[str], label: int) -> tuple[list[int], list[str]]:
@@ -81,4 +84,4 @@ def looks_like_identifier(values: np.ndarray, leading: bool) -> bool:
     numbers_the_rows = distinct == rows == np.ptp(values) + 1
     if rows < 20:
         return numbers_the_rows and rows >= (4 if leading else 10)
-    return numbers_the_rows or (np.diff(values) > 0).all() or (leading and distinct >= 0.9 * rows)
+    return numbers_the_rows or bool((np.diff(values) > 0).all()) or (leading and distinct >= 0.9 * rows)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
@@ -10,52 +11,67 @@ import numpy as np
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.readers.arrays import BINARY, named_arrays
-from dsgd_transient.readers.columns import IDENTIFIER, PLAIN_LABELS, Columns, looks_like_identifier
+from dsgd_transient.readers.columns import IDENTIFIER, PLAIN_LABELS, Columns, looks_like_identifier, positions
 from dsgd_transient.readers.delimited import Row, peek, read_numbers, read_rows
 from dsgd_transient.readers.labelled import Rows
 from dsgd_transient.readers.labels import fold, is_missing, is_number, is_numeric_cell
 from dsgd_transient.readers.opening import suffix_of
 
 
-def read_table(path: Path, columns: Columns) -> Rows:
-    """Read the labels, and leave the features for a second pass, which converts only the rows that are kept."""
-    (first, *below), _ = peek(read_rows(path), 2)
-    header = has_header(first, below, columns)
-    names = first.words if header else [str(at + 1) for at in range(len(first.cells))]
-    label = columns.label_in(names)
-    used, remarks = columns.features_in(names, label)
+class TableFile:
+    """It is read twice: for the labels, and then for the features of only the rows that are kept."""
 
-    def body() -> Iterator[Row]:
-        return islice(read_rows(path), header, None)
+    def __init__(self, path: Path, columns: Columns) -> None:
+        self.path, self.columns = path, columns
+        (self.first, *below), _ = peek(read_rows(path), 2)
+        self.header = has_header(self.first, below, columns)
+        self.names = self.first.words if self.header else [str(at + 1) for at in range(len(self.first.cells))]
+        self.label = columns.label_in(self.names)
+        self.used, self.remarks = columns.features_in(self.names, self.label)
+        self.unused = sorted(set(range(len(self.names))) - set(self.used), reverse=True)
+        ignored = positions(self.names, columns.ignore)
+        self.spacers = [at for at in self.unused if at and not self.names[at] and at not in ignored]
 
-    def label_of(row: Row) -> str:
-        if len(row.cells) > len(names):
+    def body(self) -> Iterator[Row]:
+        return islice(read_rows(self.path), self.header, None)
+
+    def rows(self) -> Rows:
+        by_line = {row.line: self.label_of(row) for row in self.body()}
+        written = list(by_line.values())
+        if not self.header and len(written) > 10 and not is_numeric_cell(written[0]) and written.count(written[0]) == 1:
             raise InputError(
-                f"line {row.line} has {len(row.cells)} cells, but line {first.line} has {len(names)}. "
+                f"the first row alone has the label {written[0]!r}. If it is a header, put that in `label`"
+            )
+        decimals = all(map(is_numeric_cell, written)) and any("." in text or "," in text for text in written)
+        labels = np.array([text.replace(",", ".") for text in written] if decimals else written)
+        features_of = partial(self.features_of, with_label=decimals)
+        return Rows(self.path.name, labels, len(self.used), features_of, self.remarks, list(by_line))
+
+    def label_of(self, row: Row) -> str:
+        if len(row.cells) > len(self.names) or any(map(row.cell, self.spacers)):
+            raise InputError(
+                f"line {row.line} has a value in a column that line {self.first.line} does not name. "
                 "Check the separators, name every column, and remove any title"
             )
-        text = row.cell(label)
-        if is_missing(text):
-            raise InputError(f"line {row.line} has a missing label. Fill it in or remove the row")
-        if header and text == names[label] and not is_number(text):
+        text = row.cell(self.label)
+        if self.header and text == self.names[self.label] and not is_number(text):
             raise InputError(f"line {row.line} repeats {text!r} from the header. Keep one header row")
-        return text.replace(",", ".") if row.separator == ";" and is_numeric_cell(text) else text
+        return text
 
-    def only_features(row: Row) -> Row:
-        cells = row.cells + [""] * (len(names) - len(row.cells))
-        return row._replace(cells=[cells[at] for at in used])
+    def features_of(self, kept: np.ndarray, with_label: bool) -> np.ndarray:
+        """A label with decimals is converted beside the features, so that a file has one decimal mark."""
 
-    def features_of(kept: np.ndarray) -> np.ndarray:
-        shown = [repr(names[at]) if header else names[at] for at in used]
+        def narrowed(row: Row) -> Row:
+            row.cells.extend([""] * (len(self.names) - len(row.cells)) + [row.cell(self.label)] * with_label)
+            for at in self.unused:
+                del row.cells[at]
+            return row
+
+        shown = [repr(self.names[at]) if self.header else str(at + 1) for at in self.used + [self.label] * with_label]
         remedy = "Correct the cell, or add the column to `ignore`"
-        features = read_numbers(map(only_features, compress(body(), kept)), shown, remedy)
-        columns.require_no_identifier(names, used, features)
+        features = read_numbers(map(narrowed, compress(self.body(), kept)), shown, remedy)[:, : len(self.used)]
+        self.columns.require_no_identifier(self.names, self.used, features)
         return features
-
-    labels = [label_of(row) for row in body()]
-    if not header and len(labels) > 10 and not is_number(labels[0]) and labels.count(labels[0]) == 1:
-        raise InputError(f"line {first.line} alone has the label {labels[0]!r}. If it is a header, set `label` to that")
-    return Rows(path.name, np.array(labels), len(used), features_of, remarks)
 
 
 def has_header(first: Row, below: list[Row], columns: Columns) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from dsgd_transient.errors import InputError
 from dsgd_transient.readers.arrays import BINARY, named_arrays
 from dsgd_transient.readers.columns import Columns
-from dsgd_transient.readers.data_files import read_libsvm, read_table
+from dsgd_transient.readers.data_files import TableFile, read_libsvm
 from dsgd_transient.readers.labelled import Dataset, Rows, require_width
 from dsgd_transient.readers.labels import listing
 from dsgd_transient.readers.opening import opening_text, reading, suffix_of, text_lines
@@ -52,7 +52,7 @@ def from_file(path: Path, columns: Columns) -> Rows:
         return from_arrays(path.name, arrays[tables[0]], arrays[names[label]], Columns())
     if LIBSVM_LINE.search(opening_text(path)):
         return from_arrays(path.name, *read_libsvm(list(enumerate(text_lines(path), 1))), columns)
-    return read_table(path, columns)
+    return TableFile(path, columns).rows()
 
 
 def from_frame(source: str, frame: Any, columns: Columns) -> Rows:
@@ -68,7 +68,7 @@ def from_frame(source: str, frame: Any, columns: Columns) -> Rows:
         columns.require_no_identifier(names, used, features)
         return features
 
-    return Rows(source, present(frame.iloc[:, label]), len(used), features_of, remarks)
+    return Rows(source, frame.iloc[:, label].to_numpy(), len(used), features_of, remarks)
 
 
 def from_arrays(source: str, features: Any, labels: Any, columns: Columns) -> Rows:
@@ -93,17 +93,7 @@ def from_arrays(source: str, features: Any, labels: Any, columns: Columns) -> Ro
         table = features[kept][:, used].astype(float, copy=False)
         return finite(table.toarray() if sparse else table, kept, [str(at + 1) for at in used])
 
-    return Rows(source, present(labels), len(used), features_of, remarks)
-
-
-def present(labels: Any) -> np.ndarray:
-    labels = np.asarray(labels)
-    if labels.dtype.kind not in "biu":
-        import pandas as pd
-
-        if (missing := pd.isna(labels)).any():
-            raise InputError(f"row {missing.argmax() + 1} has a missing label. Fill it in or remove the row")
-    return labels
+    return Rows(source, labels, len(used), features_of, remarks)
 
 
 def finite(features: np.ndarray, kept: np.ndarray, names: list[str]) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.readers.labels import fold, is_number, label_order, listing
+from dsgd_transient.readers.labels import fold, is_missing, is_number, label_order, listing
 
 MAX_FEATURES = 16_000
 MAX_CELLS = 200_000_000
@@ -30,19 +30,34 @@ class Rows:
 
     source: str
     labels: np.ndarray
-    """As they were written, with none missing."""
+    """As they were written."""
     width: int
     features_of: Callable[[np.ndarray], np.ndarray]
     """The features of the rows that a mask picks."""
     remarks: Sequence[str]
+    lines: Sequence[int] = ()
+    """Each row's line, if the source is a table in a file."""
 
     def __post_init__(self) -> None:
         require_width(self.width)
         if not len(self.labels):
             raise InputError("there are no rows. Save the data again with their rows")
 
+    def spellings(self, wanted: Sequence[object] = ()) -> tuple[np.ndarray, np.ndarray]:
+        """The different labels, and which each row has. A class that is asked for, such as NA, is not a missing one."""
+        as_text = self.labels.astype(str)
+        if self.labels.dtype == object:
+            as_text[[label is None for label in self.labels]] = ""
+        spellings, firsts, spelt = np.unique(as_text, return_index=True, return_inverse=True)
+        asked_for = [fold(str(name)) for name in wanted]
+        for text, row in zip(spellings, firsts, strict=True):
+            if is_missing(text) and fold(text) not in asked_for:
+                place = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+                raise InputError(f"{place} has a missing label. Fill it in or remove the row")
+        return spellings, spelt
+
     def classified(self, wanted: Sequence[object] | None, two: bool) -> Dataset:
-        spellings, spelt = np.unique(self.labels.astype(str), return_inverse=True)
+        spellings, spelt = self.spellings(wanted or ())
         keys = [class_key(spelling) for spelling in spellings]
         names = {key: key if is_number(key) else str(name) for key, name in zip(keys, spellings, strict=True)}
         found = sorted(names, key=label_order)
@@ -61,11 +76,11 @@ class Rows:
         numbers = {key: number for number, key in enumerate(kept)}
         labels = np.array([numbers.get(key, -1) for key in keys])[spelt]
         classes = tuple(names[key] for key in kept)
-        about = f"classes {' and '.join(classes)}" if two else f"{len(classes):,} classes"
+        about = f"classes {' and '.join(classes)}" if two else f"classes {listing(classes)}"
         return self.dataset(labels >= 0, labels, classes, about)
 
     def numeric(self) -> Dataset:
-        spellings, spelt = np.unique(self.labels.astype(str), return_inverse=True)
+        spellings, spelt = self.spellings()
         if words := [str(spelling) for spelling in spellings if not is_number(spelling)]:
             raise InputError(f"the label {words[0][:40]!r} is not a number. Check `label`, or use logistic or softmax")
         labels = spellings.astype(float)[spelt]
