@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dsgd_transient.algorithms.basis import invariant_memory, stable_form
 from dsgd_transient.algorithms.linear import LinearForm
 
 SLOW = 1e-8
@@ -22,7 +23,7 @@ class Power:
     def through(cls, values: np.ndarray) -> "Power":
         """From the values at `SMALL_STEPS`. The next term in α shifts the measured order a little, so it is rounded."""
         order = round(float(np.log(abs(values[0] / values[1])) / np.log(SMALL_STEPS[0] / SMALL_STEPS[1])) * 20) / 20
-        return cls(float(f"{values[1] / SMALL_STEPS[1] ** order:.4g}"), order)
+        return cls(float(f"{values[1] / SMALL_STEPS[1] ** order:.3g}"), order)
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,20 @@ class Drift:
     leak: Power | None
 
 
-def drift(form: LinearForm) -> Drift | None:
+def drift(form: LinearForm, starts_at_zero: bool = True) -> Drift | None:
     """None if the average does not move in that way, as when a memory adds up all past gradients.
 
     A gradient that grows at the slow rate ε moves such an x by −gain/(ε + leak). The reciprocal is a line in ε.
     """
+    form = stable_form(form)
+    # Memory that never changes pushes x on at every step, unless it starts at 0.
+    starts = abs(form.constant_start) + (0 if starts_at_zero else abs(form.start))
+    fixed = invariant_memory(form)
+    if form.coefficients[:, 0, :, :-1][..., fixed & (starts > 0)].any():
+        return None
     rates = SLOW * np.array([1, 2, 3])
     matrices = form.at(SMALL_STEPS, np.zeros(1))
-    changes, gains = matrices[..., :-1], matrices[..., -1:]
+    changes, gains = matrices[..., :-1] * ~fixed, matrices[..., -1:]
     responses = np.linalg.solve(rates[:, None, None] * np.eye(form.size) - changes, gains)[..., 0, 0]
     if not responses.all():
         return None
@@ -50,7 +57,8 @@ def drift(form: LinearForm) -> Drift | None:
     gain = SLOW / (second - first)
     # A parabola through the three points removes the memory's own delay from the intercept.
     leak = (3 * first - 3 * second + third) * gain
-    return Drift(Power.through(gain), Power.through(leak) if (abs(leak) > 1e-14).all() else None)
+    leaks = changes[..., 0].any() and (abs(leak) > 1e-18).all()
+    return Drift(Power.through(gain), Power.through(leak) if leaks else None)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def outlook(trial: Trial, threshold: float) -> Outlook:
 def average_motion(trial: Trial, form: LinearForm | None) -> Drift | None:
     if form is None:
         return SGD_DRIFT if average_follows_sgd(trial.rule) else None
-    motion = drift(form)
+    start = np.asarray(trial.instance.start)
+    motion = drift(form, starts_at_zero=abs(trial.start.mean(axis=0)).max() <= 1e-12 * abs(start).max())
     if motion and {exchange.function for exchange in trial.rule.exchanges} == {"mix", "push"}:
         # C leaves the gradients where π_C says, and R heeds the agents as π_R says.
         gain = float(f"{motion.gain.factor * trial.network.mixing.overlap:.3g}")

@@ -80,8 +80,8 @@ def test_parts_give_the_whole_and_a_damaged_one_is_made_again(tmp_path, work):
         gather(ENGINE, TRIAL, goal, workspace, numbers)
     assert same(measure(ENGINE, TRIAL, goal, workspace), fresh)
     for damage in (lambda whole: whole[:5000], lambda whole: whole[:5000] + bytes(99) + whole[5099:], lambda _: b""):
-        path = max(tmp_path.iterdir(), key=lambda path: path.stat().st_size)
-        path.write_bytes(damage(path.read_bytes()))
+        for path in tmp_path.iterdir():
+            path.write_bytes(damage(path.read_bytes()))
         work()
         assert same(measure(ENGINE, TRIAL, goal, workspace), fresh) and work() > 0
 
