@@ -95,6 +95,8 @@ def test_random_families_follow_their_seed(topology):
         ("ring", 8, {"degree": 4}, "no degree"),
         ("ring", 8, {"weights": "uniform"}, "lazy_metropolis"),
         ("ring", "8", {}, "whole number, not '8'"),
+        (16, None, {}, "16 is no network"),
+        pytest.param("ring", 10**400, {}, "131,072", id="beyond a float"),
         ("ring", 8.5, {}, "whole number"),
         ("ring", float("nan"), {}, "whole number"),
         ("ring", 8, {"directed": True}, "is undirected.*directed_ring"),

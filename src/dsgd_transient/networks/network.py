@@ -97,14 +97,3 @@ class Network:
     def decays(self) -> np.ndarray:
         """1 − λ of one step for each mode, if `mixing.modal`."""
         return repeated(self.spectrum.decays, self.mixing.gossip_rounds)
-
-    @property
-    def rounds(self) -> int:
-        return self.mixing.gossip_rounds
-
-    @property
-    def link_weights(self) -> np.ndarray:
-        return self.mixing.rounds[0].pull_weights
-
-    def sparse_matrix(self):  # type: ignore[no-untyped-def]
-        return self.mixing.one_round_pull(0)

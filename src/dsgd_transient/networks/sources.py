@@ -1,6 +1,7 @@
 """Everything that a network can be made from."""
 
 import math
+import os
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.rounds import WEIGHT_RULES
+
+_ARRAY_OR_GRAPH = {"__array__", "toarray", "is_multigraph"}
 
 
 def network(
@@ -63,9 +66,13 @@ def network(
             raise InputError("give gossip_rounds, local_steps and link_failure as keywords, not by network.used")
         return source
 
+    given = matrix if source is None else source
+    if not isinstance(given, str | os.PathLike | list | tuple) and not _ARRAY_OR_GRAPH & set(dir(given)):
+        raise InputError(f"{given!r:.40} is no network. Give a family's name, a path, a networkx graph or a matrix")
+
     from dsgd_transient.networks.own import own_network  # The readers are slow to import.
 
-    return own_network(matrix if source is None else source, source is None, weights, directed)
+    return own_network(given, source is None, weights, directed)
 
 
 def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict[str, float]) -> Network:
@@ -88,7 +95,7 @@ def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict
 
 
 def _whole(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value).is_integer():
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, not {value!r}")
     return math.floor(value)
 
