@@ -133,6 +133,7 @@ def test_short_edge_lists_are_not_taken_for_matrices(write, content, links):
         ("edge,a,b\n0,0,1\n1,1,2\n", "which columns"),
         ('0,1\n1,"2\n2,3\n', "line 2"),
         ("0 1 2\n1 2 0\n2 0 1\n", "may be a square matrix or an edge list"),
+        ("u v a b\n2 1 1 1\n4 1 1 1\n3 1 1 1\n", "may be a square matrix or an edge list"),
         ("*Vertices 2000000000\n*Edges\n1 2\n", "limit"),
         ("0 2 3\n1 0 1\n3 1 0\n", "may be a square matrix or an edge list"),
         ("0.5,0.25,0.25\n0.25,0.5,0.25\n0.25,0.25,0.5\n", "Give it as `matrix`"),
@@ -195,6 +196,20 @@ def test_every_format_gives_the_same_graph(tmp_path, seed):
     for path in tmp_path.iterdir():
         assert read_graph(path).links.tolist() == expected, path.name
     assert read_graph(shuffled).links.tolist() == expected
+
+
+def test_small_edge_lists_with_attributes_are_read_rightly_or_refused_with_a_remedy_that_works(write):
+    rng = np.random.default_rng(0)
+    for seed in range(200):
+        links = rng.permutation(list(nx.random_labeled_tree(rng.integers(3, 9), seed=seed).edges))
+        table = np.column_stack([links, rng.integers(0, 6, (len(links), rng.integers(4)))])
+        body = "".join(",".join(map(str, row)) + "\n" for row in table)
+        try:
+            graph = read_graph(write(body))
+        except InputError as error:
+            assert table.shape[1] > 2 or "count" in str(error)
+            graph = read_graph(write(",".join(["source", "target", *"abc"][: table.shape[1]]) + "\n" + body))
+        assert graph.links.tolist() == sorted(np.sort(links).tolist())
 
 
 @pytest.mark.parametrize("labels", [[(0, 2), (0, 10), (1, -1), (1, 0)], [2, 10.5, "a", ("a", 1)]])

@@ -27,6 +27,7 @@ _SHORT_HEADERS = [("u", "v"), ("i", "j"), ("node1", "node2"), ("nodea", "nodeb")
 """Nodes may be called so too."""
 _ADD_HEADER = "give an edge list a header that names every column, with source and target for the nodes"
 _NOTE = re.compile(r"""^\s*%.*|(?<=[\s,;])\{('.*)?\}\s*$|(?<=\d)\s+#\s.*""")
+_ZERO = re.compile(r"0([.,]0*(e\+00)?)?")
 _TUPLE = re.compile(r'(?<!")\(-?\d+(, ?-?\d+)+\)')
 
 
@@ -85,9 +86,11 @@ def _is_matrix(head: list[Row]) -> bool:
         matrix = table_matrix(iter(head))
     except InputError:
         # A damaged matrix must not pass for links with attributes.
-        zeros = any(re.fullmatch(r"0([.,]0*(e\+00)?)?", word) for row in head for word in row.words[2:])
-        return width > _WIDEST or (width > 3 and abs(len(head) - width) <= 2 and zeros)
-    if len(matrix) == 2 or width > _WIDEST or abs(matrix).max() <= 1:
+        with_zero = sum(any(map(_ZERO.fullmatch, row.words)) for row in head)
+        nearly_square = width > 3 and abs(len(head) - width) <= 2
+        return width > _WIDEST or (nearly_square and with_zero >= max(3, len(head) - 3))
+    first_column_is_no_node = len(matrix) == width or not head[0].cell(0)
+    if len(matrix) == 2 or width > _WIDEST or (abs(matrix).max() <= 1 and first_column_is_no_node):
         return len(matrix) > 2
     signs = [len(matrix) > 4, (matrix == matrix.T).all(), not matrix.diagonal().any()]
     if signs.count(True) == 1:
@@ -144,10 +147,12 @@ def _refuse_neighbour_lists(rows: list[Row], nodes: set[str]) -> None:
     further = {word for row in rows for word in row.words[2:]}
     words = {word for word in further if not (is_numeric_cell(word) or is_missing(word))}
     ragged = any(len(row.cells) < len(widest.cells) for row in rows)
+    transposed = len(rows) == 2 and rows[0].words[2:] != rows[1].words[2:]
     if further and (
         (words and (widest.separator == " " or words & nodes))
         or (ragged and further & nodes)
-        or (2 in (len(rows), len(nodes)) and len(rows) > 1 and all(word.isdecimal() for word in further))
+        or (len(nodes) == 2 < len(rows))
+        or (transposed and all(word.isdecimal() for word in further | nodes))
         or (len(rows) <= MAX_AGENTS and mutual([row.words for row in rows]))
     ):
         raise InputError(
