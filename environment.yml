@@ -20,6 +20,7 @@ dependencies:
   - pyyaml=6.0.3
   - pylatexenc=2.10
   - python-calamine=0.6.1
+  - threadpoolctl=3.7.0
   - tqdm=4.70.1
   - packaging=25.0 # Snakemake needs <26; unpinned, pip would overwrite conda's copy
   - pytest=9.1.1
