@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,6 @@ CONSEQUENCES = {
     "slack": "The bound holds there, and is slack.",
     "outgrows": "That violates the bound only if it goes on in larger networks, which these sizes do not show.",
     "violates": "It does so up to the largest sizes, which violates the bound.",
-}
-TARGETS = {
-    comparisons.WORST_CASE: "in the worst case, where each network gets the targets that it averages most slowly",
-    comparisons.OWN_DATA: "with your network's own targets held fixed",
 }
 
 
@@ -104,10 +101,8 @@ def rankings(table: pd.DataFrame, cases: pd.DataFrame) -> Iterator[Paragraph]:
         ranked, unranked = contest.dropna(subset="rank"), contest[contest["rank"].isna()]
         if len(ranked) < 2:
             continue
-        case = cases[(cases.experiment == experiment) & (cases.algorithm == algorithm)].iloc[0]
-        setting = ", ".join(
-            filter(None, [f"For {phrases.algorithm_words(case)} with {n:,} agents", TARGETS.get(targets)])
-        )
+        case = cases[(cases.experiment == experiment) & (cases.algorithm == algorithm) & (cases.n == n)].iloc[0]
+        setting = f"For {phrases.algorithm_words(case)} with {n:,} agents{targets_words(targets, case)}"
         places = [place(tied) for _, tied in ranked.groupby("rank")]
         order = (
             f"from quickest to slowest: {'; '.join(places)}" if len(places) > 1 else f"there is no order: {places[0]}"
@@ -121,6 +116,14 @@ def rankings(table: pd.DataFrame, cases: pd.DataFrame) -> Iterator[Paragraph]:
                 f"There is no value for {topology_list(unranked)}." if len(unranked) else "",
             ),
         )
+
+
+def targets_words(targets: str, first: Any) -> str:
+    if targets == comparisons.WORST_CASE:
+        return ", in the worst case, where each network gets the targets that it averages most slowly"
+    if targets == comparisons.OWN_DATA:
+        return f", with the agents' targets held fixed as they are on {phrases.topology_words(first)}"
+    return ""
 
 
 def topology_list(rows: pd.DataFrame) -> str:
