@@ -78,24 +78,32 @@ def log_ticks(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def wrapped(text: str, points: float, font_size: float) -> str:
-    """Break lines to fit a width in points. A text with mathematics in it stays whole."""
-    breadth = sum(2 if east_asian_width(character) in "WF" else 1 for character in text) / max(len(text), 1)
-    letters = max(10, int(points / (CHARACTER_WIDTH * font_size * (breadth or 1))))
-    if text.count("$") > text.count(r"\$"):
+def wrapped(text: str, letters: int) -> str:
+    """Break lines to fit so many Latin letters. A text with mathematics in it stays whole."""
+    if not text or text.count("$") > text.count(r"\$"):
         return text
-    lines = (
-        textwrap.fill(line, letters, break_on_hyphens=False, break_long_words="$" not in line)
-        for line in text.split("\n")
-    )
-    return "\n".join(lines)
+    breadth = sum(2 if east_asian_width(character) in "WF" else 1 for character in text) / len(text)
+    wrapper = textwrap.TextWrapper(int(letters / breadth), break_on_hyphens=False, break_long_words="$" not in text)
+    return "\n".join(wrapper.fill(line) for line in text.split("\n"))
+
+
+def fit(text: Text, points: float) -> None:
+    """Wrap a text to a width in points, and find a font for its characters."""
+    letters = max(10, int(points / (CHARACTER_WIDTH * float(text.get_fontsize()))))
+    # In a legend, numbers follow a name after a colon, and can take a line of their own.
+    name, colon, numbers = text.get_text().rpartition(": ")
+    if colon and "$" in numbers.replace(r"\$", ""):
+        text.set_text(f"{wrapped(name, letters)}:\n{numbers}")
+    else:
+        text.set_text(wrapped(text.get_text(), letters))
+    cover(text)
 
 
 def finish(ax: Axes, points: float | None = None) -> None:
     """Fit the title to a width in points, or to the axes, and find fonts for the user's words."""
     points = points or 72 * ax.bbox.width / ax.figure.dpi
-    ax.title.set_text(wrapped(ax.get_title(), points, float(ax.title.get_fontsize())))
-    texts: list[Text] = [ax.title, ax.xaxis.label, ax.yaxis.label, *ax.texts]
+    fit(ax.title, points)
+    texts: list[Text] = [ax.xaxis.label, ax.yaxis.label, *ax.texts]
     for axis in (ax.xaxis, ax.yaxis):
         if axis.get_scale() == "linear":
             texts += axis.get_ticklabels()

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
-from dsgd_transient.plots.axes import wrapped
+from dsgd_transient.plots.axes import fit
 from dsgd_transient.plots.fonts import cover
 
 Entries = dict[str, Artist]
@@ -24,25 +23,34 @@ LOOK: dict[str, Any] = {
     "borderaxespad": 0,
     "borderpad": 0.2,
 }
+EXPLAINS = "explains"
 HANDLE_WIDTH = 2.3
 """A handle and its padding, in multiples of the font's size."""
 
 
 def add_entry(ax: Axes, label: str, explains: bool = False, **look: Any) -> None:
     """Add an entry with no data of its own. Those that explain a kind of mark go after those that name a series."""
-    ax.add_line(Line2D([], [], label=label, gid="explains" if explains else None, **look))
+    ax.add_line(Line2D([], [], label=label, gid=EXPLAINS if explains else None, **look))
+
+
+def explains(handle: Artist) -> bool:
+    return handle.get_gid() == EXPLAINS
 
 
 def entries_of(*axes: Axes) -> Entries:
     found = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-    return dict(sorted(found.items(), key=lambda entry: entry[1].get_gid() == "explains"))
+    return dict(sorted(found.items(), key=lambda entry: explains(entry[1])))
 
 
-def legend_beside(ax: Axes, entries: Entries, title: str) -> None:
-    if entries:
-        legend = ax.legend(entries.values(), entries.keys(), loc="upper left", bbox_to_anchor=(1.04, 1), **LOOK)
-        entitle(legend, title, 130)
-        fit_texts(legend, 170)
+def legend_beside(ax: Axes, entries: Entries, title: str) -> float:
+    """To the right of the axes. Returns its height in inches."""
+    if not entries:
+        return 0
+    legend = ax.legend(entries.values(), entries.keys(), loc="upper left", bbox_to_anchor=(1.04, 1), **LOOK)
+    size = float(legend.get_texts()[0].get_fontsize())
+    entitle(legend, title, 16 * size)
+    fit_texts(legend, 27 * size)
+    return legend.get_window_extent().height / ax.figure.dpi
 
 
 def legend_under(ax: Axes, entries: Entries, points: float) -> float:
@@ -52,7 +60,7 @@ def legend_under(ax: Axes, entries: Entries, points: float) -> float:
     drop = 3.9 * float(ax.xaxis.label.get_fontsize())
     under = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-drop, units="points")
     legend = ax.legend(
-        entries.values(), entries.keys(), loc="upper right", bbox_to_anchor=(1, 0), bbox_transform=under, **LOOK
+        entries.values(), entries.keys(), loc="upper center", bbox_to_anchor=(0.45, 0), bbox_transform=under, **LOOK
     )
     fit_texts(legend, points)
     return legend.get_window_extent().height / ax.figure.dpi
@@ -90,22 +98,14 @@ def columns_for(widths: list[float], room: float) -> int:
 
 
 def entitle(legend: Legend, title: str, points: float) -> None:
-    legend.set_title(wrapped(title, points, float(legend.get_texts()[0].get_fontsize())))
+    legend.set_title(title)
     legend.get_title().set(fontsize=legend.get_texts()[0].get_fontsize(), color="0.3")
-    cover(legend.get_title())
+    fit(legend.get_title(), points)
 
 
 def fit_texts(legend: Legend, points: float) -> None:
-    text: Text
     for text in legend.get_texts():
-        size = float(text.get_fontsize())
-        room = points - HANDLE_WIDTH * size
         cover(text)
+        room = points - HANDLE_WIDTH * float(text.get_fontsize())
         if 72 * text.get_window_extent().width / legend.figure.dpi > room:
-            # A fitted power follows its name after a colon, and can take a line of its own.
-            name, colon, numbers = text.get_text().rpartition(": ")
-            text.set_text(
-                f"{wrapped(name, room, size)}:\n{numbers}"
-                if colon and "$" in numbers
-                else wrapped(text.get_text(), room, size)
-            )
+            fit(text, room)

@@ -14,9 +14,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from dsgd_transient.plots.axes import finish, label_axes
 from dsgd_transient.plots.catalogue import PlannedFigure
-from dsgd_transient.plots.legends import entries_of, legend_below, legend_beside, legend_under
+from dsgd_transient.plots.legends import entries_of, explains, legend_below, legend_beside, legend_under
+from dsgd_transient.plots.series import note_missing
 from dsgd_transient.plots.style import FigureStyle
-from dsgd_transient.plots.view import Layout, View
+from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 if TYPE_CHECKING:
     from dsgd_transient.report.results import Results
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 MAX_PANELS = 36
 DOTS_PER_INCH = 200
 USUAL_FONT_SIZE = 8
+LINE_HEIGHT = 0.135
+"""In inches, at the usual font size."""
+TICKS_AND_LABEL = 32
+"""The points that they take from a panel's width."""
 
 
 def figure_files(planned: PlannedFigure, results: "Results", style: FigureStyle) -> dict[str, bytes]:
@@ -37,46 +42,41 @@ def figure_files(planned: PlannedFigure, results: "Results", style: FigureStyle)
 
 
 def drawn(planned: PlannedFigure, results: "Results", style: FigureStyle) -> Figure:
-    view = View.of(results, style)
-    cases = view.cases[view.cases.entry.isin(planned.entries)]
-    view = View(results, view.words, cases, cases)
+    """The figure, laid out. Its height follows from its panels, titles and legends."""
+    view = View.of(results, style, planned.entries)
     layout: Layout = import_module(planned.module).layout(view, planned.kind)
-    panels = layout.panels[:MAX_PANELS]
-
+    panels = layout.panels[:MAX_PANELS] or [Panel(nothing, view)]
     zoom = style.font_size / USUAL_FONT_SIZE
-    columns = columns_of(len(panels), min(layout.columns, int(style.width / (layout.narrowest * zoom))))
-    rows = math.ceil(len(panels) / columns) or 1
-    height = rows * layout.height * zoom
-    figure = Figure(figsize=(style.width, height), dpi=DOTS_PER_INCH)
+    most_columns = min(layout.columns, int(style.width / (layout.narrowest * zoom)))
+    columns = columns_of(sum(panel.span for panel in panels), most_columns)
+
+    figure = Figure(figsize=(style.width, style.width), dpi=DOTS_PER_INCH)
     FigureCanvasAgg(figure)
-    grid = figure.add_gridspec(rows, columns)
-    axes = [figure.add_subplot(grid[divmod(place, columns)]) for place in range(len(panels) or 1)]
-    for ax, panel in zip(axes, panels, strict=False):
-        panel.plot.draw(panel.view, ax)
-    if not panels:
-        label_axes(axes[0], "", "")
+    rows = draw_panels(figure, panels, columns)
     if len(layout.panels) > len(panels):
         figure.suptitle(f"The first {len(panels)} of {len(layout.panels)} panels")
 
+    height, panel_points = len(rows) * layout.height * zoom, 72 * style.width / columns
     metric = view.metric if any(panel.plot.names_metric for panel in panels) else ""
-    panel_points = 72 * style.width / columns
-    if len(axes) == 1 and layout.beside and style.width > 5 * zoom:
-        legend_beside(axes[0], entries_of(axes[0]), metric)
-        panel_points -= 170 * zoom
-        height = max(height, 3 * zoom, 0.6 + 0.16 * zoom * len(entries_of(axes[0])))
+    if len(panels) == 1 and layout.beside and style.width > 5 * zoom:
+        legend_height = legend_beside(figure.axes[0], entries_of(*figure.axes), metric)
+        height, panel_points = max(height, 2.8 * zoom, legend_height + 0.5), 0.55 * panel_points
     else:
-        height += add_legends(figure, axes, columns, layout.own_legends, metric)
-    for place, ax in enumerate(axes):
-        if place % columns and ax.get_ylabel() == axes[place - place % columns].get_ylabel():
-            ax.set_ylabel("")
-    for ax in axes:
-        finish(ax, panel_points - (30 * zoom if ax.axison else 0))
-    figure.set_figheight(
-        height + sum(title_lines(axes[first : first + columns]) for first in range(0, len(axes), columns)) * 0.13 * zoom
-    )
+        height += add_legends(figure, rows, panel_points, layout.own_legends, metric)
+
+    for ax, panel in zip(figure.axes, panels, strict=True):
+        finish(ax, panel_points * min(panel.span, columns) - (TICKS_AND_LABEL * zoom if ax.axison else 0))
+    title_lines = sum(max(ax.get_title().count("\n") for ax in row) for row in rows)
+    figure.set_figheight(height + title_lines * LINE_HEIGHT * zoom)
     # Laid out once here, the figure is not laid out again for each format.
     ConstrainedLayoutEngine(h_pad=0.05, w_pad=0.05).execute(figure)
     return figure
+
+
+@plot()
+def nothing(view: View, ax: Axes) -> None:
+    note_missing(view, ax)
+    label_axes(ax, "", "")
 
 
 def columns_of(count: int, most: int) -> int:
@@ -86,28 +86,41 @@ def columns_of(count: int, most: int) -> int:
     (2, 3, 1)
     """
     rows = math.ceil(count / max(most, 1))
-    return math.ceil(count / rows) if count else 1
+    return math.ceil(count / rows)
 
 
-def title_lines(row: list[Axes]) -> int:
-    """The lines that titles add to a row of panels, beyond the first."""
-    return max(ax.get_title().count("\n") for ax in row)
+def draw_panels(figure: Figure, panels: list[Panel], columns: int) -> list[list[Axes]]:
+    """Fill the rows from the left. A y label that repeats its row's first is left out."""
+    places, row, column = [], 0, 0
+    for panel in panels:
+        span = min(panel.span, columns)
+        if column + span > columns:
+            row, column = row + 1, 0
+        places.append((row, slice(column, column + span)))
+        column += span
+
+    grid = figure.add_gridspec(row + 1, columns)
+    rows: list[list[Axes]] = [[] for _ in range(row + 1)]
+    for panel, place in zip(panels, places, strict=True):
+        ax, neighbours = figure.add_subplot(grid[place]), rows[place[0]]
+        panel.plot.draw(panel.view, ax)
+        if neighbours and ax.get_ylabel() == neighbours[0].get_ylabel():
+            ax.set_ylabel("")
+        neighbours.append(ax)
+    return rows
 
 
-def add_legends(figure: Figure, axes: list[Axes], columns: int, own_legends: bool, metric: str) -> float:
+def add_legends(figure: Figure, rows: list[list[Axes]], panel_points: float, own_legends: bool, metric: str) -> float:
     """Returns the height that they need, in inches."""
-    shared, height = entries_of(*axes), 0.0
-    if own_legends and len(axes) > 1:
-        each = [entries_of(ax) for ax in axes]
+    entries = {ax: entries_of(ax) for ax in figure.axes}
+    shared, height = entries_of(*figure.axes), 0.0
+    if own_legends:
         shared = {
             label: handle
             for label, handle in shared.items()
-            if handle.get_gid() == "explains" or all(label in entries for entries in each)
+            if explains(handle) or all(label in own for own in entries.values())
         }
-        points = 72 * figure.get_figwidth() / columns - 20
-        heights = [
-            legend_under(ax, {label: handle for label, handle in entries.items() if label not in shared}, points)
-            for ax, entries in zip(axes, each, strict=True)
-        ]
-        height = sum(max(heights[first : first + columns]) for first in range(0, len(axes), columns))
+        for row in rows:
+            left_over = [{label: entries[ax][label] for label in entries[ax] if label not in shared} for ax in row]
+            height += max(legend_under(ax, own, panel_points - 20) for ax, own in zip(row, left_over, strict=True))
     return height + legend_below(figure, shared, metric)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import TIMES, measured
 from dsgd_transient.networks.catalogue import FAMILIES
-from dsgd_transient.plots.legends import add_entry
+from dsgd_transient.plots.legends import EXPLAINS, add_entry
 from dsgd_transient.plots.view import View, best
 from dsgd_transient.plots.words import STATUSES
 
@@ -131,4 +131,4 @@ def note_missing(view: View, ax: Axes) -> None:
 
 def draw_guide(ax: Axes, x: Any, y: Any, label: str, **look: Any) -> None:
     """Theory, as a thin line under the points."""
-    ax.plot(x, y, label=label, gid="explains", **THEORY | look)
+    ax.plot(x, y, label=label, gid=EXPLAINS, **THEORY | look)

@@ -1,6 +1,6 @@
 """The part of a sweep's results that one panel draws, and the wrapper that makes a drawing a public function."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -31,9 +31,9 @@ class View:
     cases: pd.DataFrame
 
     @classmethod
-    def of(cls, results: "Results", style: FigureStyle) -> "View":
+    def of(cls, results: "Results", style: FigureStyle, entries: Iterable[str] | None = None) -> "View":
         words = Words(style)
-        cases = worded(results.cases, words)
+        cases = worded(results.cases if entries is None else results.cases[results.cases.entry.isin(entries)], words)
         return cls(results, words, cases, cases)
 
     def showing(self, cases: pd.DataFrame) -> "View":
@@ -143,6 +143,8 @@ def plot(
 class Panel:
     plot: Plot
     view: View
+    span: int = 1
+    """The columns that it takes."""
 
 
 @dataclass(frozen=True)

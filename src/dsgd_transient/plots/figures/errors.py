@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from dsgd_transient.model.metrics import METRICS
-from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.curves import curves_of, line_style, marked, showcases
 from dsgd_transient.plots.legends import add_entry
 from dsgd_transient.plots.series import TRAITS, Series, differing, draw_guide, series_of
@@ -17,7 +16,7 @@ from dsgd_transient.plots.words import STATUSES, number, rounded
 CENTRALIZED = {"color": "black", "linestyle": (0, (1, 1)), "linewidth": 1.0, "zorder": 2.5}
 
 
-@plot()
+@plot(names_metric=False)
 def errors(view: View, ax: Axes) -> None:
     """Errors against steps, with centralized SGD's. Unless `n` is given, each topology shows its largest network."""
     shown = showcases(view)
@@ -33,7 +32,7 @@ def errors(view: View, ax: Axes) -> None:
     label_axes(ax, view.words.axis("step"), error_label(view))
 
 
-@plot()
+@plot(names_metric=False)
 def bits(view: View, ax: Axes) -> None:
     """Errors against the bits that the average agent has sent."""
     for series in series_of(showcases(view), ax, TRAITS, usual=usual_trait(view)):
@@ -67,8 +66,8 @@ def outcome(case: Any) -> str:
 
 
 def error_label(view: View) -> str:
-    metrics = view.cases.metric.unique()
-    return view.words.own("error") or (f"${METRICS[metrics[0]].symbol}$" if len(metrics) == 1 else "error")
+    metrics = view.cases.metric_words.unique()
+    return wrapped(metrics[0], letters=22) if len(metrics) == 1 else "error"
 
 
 def layout(view: View, kind: str) -> Layout:

@@ -71,4 +71,6 @@ def places_of(network: Network, family: str) -> np.ndarray:
 
 def layout(view: View, kind: str) -> Layout:
     drawn = view.showing(view.cases[view.cases.n <= MAX_DRAWN_AGENTS]).each("topology")[:MAX_DRAWINGS]
-    return Layout([*(Panel(network, part) for part in drawn), Panel(gaps, view)], columns=4, narrowest=1.6, height=1.9)
+    return Layout(
+        [*(Panel(network, part) for part in drawn), Panel(gaps, view, span=2)], columns=5, narrowest=1.3, height=1.9
+    )

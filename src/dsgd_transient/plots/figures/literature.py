@@ -28,7 +28,7 @@ def literature(view: View, ax: Axes) -> None:
                 place - (1 + SPACE) / 2, place + len(rows) - (1 - SPACE) / 2, color="0.95", linewidth=0, zorder=0
             )
         middles.append(place + (len(rows) - 1) / 2)
-        names.append(wrapped(view.words.name(str(method), str(method)), 16, font_size=1.8))
+        names.append(wrapped(view.words.name(str(method), str(method)), letters=18))
         for _, row in rows.iterrows():
             draw_row(view, ax, row, place)
             place += 1
