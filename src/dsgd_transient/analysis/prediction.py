@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dsgd_transient.algorithms.linear import LinearForm, linear_form_if_any
-from dsgd_transient.engines.exact.modes import mode_map
+from dsgd_transient.algorithms.basis import stable_form
+from dsgd_transient.algorithms.linear import LinearForm, linear_form, linear_form_if_any
 from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
 
@@ -45,7 +45,10 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     model, future = trial.oracle.model, outlook(trial, threshold)
     if model is None or not future.settles or future.gain is None or future.limit is None:
         return None
-    if heeds_origin(form := mode_map(trial.rule)) or (settled := lags_and_variances(form, trial.network.decays)) is None:
+    if (
+        heeds_origin(form := stable_form(linear_form(trial.rule)))
+        or (settled := lags_and_variances(form, trial.network.decays)) is None
+    ):
         return None
     (lag_by_mode, variance_by_mode), spectrum, n = settled, trial.network.spectrum, trial.network.n
 

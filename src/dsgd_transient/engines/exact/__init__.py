@@ -1,1 +1,1 @@
-"""The exact engine: moment recursions, and skipping their steps."""
+"""The exact engine: the recursion of the first and second moments, without taking its steps one by one."""

@@ -1,20 +1,91 @@
-"""When exact curves have gone far enough."""
+"""When exact curves have gone far enough, and what their end shows about the ratio of the errors."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from dsgd_transient.analysis.outlook import outlook
 from dsgd_transient.model.curves import Curves
+from dsgd_transient.model.schedules import Decaying
+from dsgd_transient.model.trial import Trial
+
+SLOWING = 0.9
+"""A ratio is converging if each half octave changes it by at most this share of what the one before did."""
+NEARLY_STILL, STILL = 1e-2, 1e-7
+"""Changes of the ratio's logarithm over half an octave."""
+GROWING_OCTAVES = 30
+"""A rule that mixes weakly has a long rise before its fall. One this long would need a weight below 10⁻⁹."""
 
 
-def past_the_start(curves: Curves, gap: float, offset: float) -> bool:
-    end = curves.steps[-1]
-    if end < max(256, 4 / gap, 4 * offset):
-        return False
-    recent = curves.between(end / 2, end)
-    errors = recent.centralized[0]
-    return not errors.all() or np.polyfit(np.log(recent.steps + offset), np.log(errors), 1)[0] > -1.5
+@dataclass(frozen=True)
+class Ending:
+    never: str | None = None
+    """Why the ratio stays above the threshold, or None if it stays below."""
 
 
-def established(curves: Curves, threshold: float) -> bool:
-    recent, tiny = curves.between(curves.steps[-1] / 1.4, curves.steps[-1]), np.finfo(float).tiny
-    ratio = np.log(recent.decentralized[0] + tiny) - np.log(recent.centralized[0] + tiny)
-    return bool(ratio.max() < np.log(threshold) and ratio[-1] - ratio[0] <= 1e-3 * np.log(threshold))
+class Stopping:
+    """The ratio is read by its peak in each half octave, so that it may oscillate."""
+
+    def __init__(self, trial: Trial, threshold: float) -> None:
+        self.trial, self.level = trial, math.log(threshold)
+        self.settles = outlook(trial, threshold).settles
+        network = trial.network
+        self.earliest = max(256, 64 * network.mixing.period, 4 / network.gap, 4 * trial.schedule.warm_up)
+
+    def ending(self, curves: Curves) -> Ending | None:
+        """None as long as the curves have to go on."""
+        if not self.past_the_start(curves):
+            return None
+        peaks = recent_peaks(curves, 3)
+        earlier, latest = np.diff(peaks)
+        still = max(abs(earlier), abs(latest)) <= STILL
+        if peaks[-1] <= self.level:
+            return Ending() if still or self.stays_below(peaks[-1], earlier, latest) else None
+        if self.settles:
+            return None
+        if still:
+            return Ending(f"The ratio of the errors settles at {math.exp(peaks[-1]):.4g}, above the threshold.")
+        return self.growth(curves)
+
+    def past_the_start(self, curves: Curves) -> bool:
+        """Early on, a ratio may be low for reasons that pass.
+
+        The agents have not yet drifted apart, the step has not reached its final form or has hardly moved the iterates,
+        or both errors still come from the starting point, so that R falls much faster than 1/k.
+        """
+        end, schedule, model = curves.steps[-1], self.trial.schedule, self.trial.oracle.linear
+        assert model is not None
+        like_one_over_k = isinstance(schedule, Decaying) and schedule.power == 1
+        if end < self.earliest or not (like_one_over_k or end * schedule.at(end) * model.curvatures.min() >= 1):
+            return False
+        recent = curves.between(end / 2, end)
+        first, last = recent.centralized[0, [0, -1]]
+        return bool(last >= first * (recent.steps[0] / end) ** 1.5)
+
+    def stays_below(self, peak: float, earlier: float, latest: float) -> bool:
+        """Whether the last two changes of a ratio that is below the threshold, and not yet still, will keep it so."""
+        if not isinstance(self.trial.schedule, Decaying):
+            return False
+        slowing = abs(latest) <= SLOWING * abs(earlier)
+        room = peak + abs(latest) * SLOWING / (1 - SLOWING) < self.level
+        if self.settles:
+            return latest <= 0 or (earlier > 0 and slowing and room)
+        return abs(latest) <= NEARLY_STILL and earlier * latest > 0 and slowing and room
+
+    def growth(self, curves: Curves) -> Ending | None:
+        if curves.steps[-1] < self.earliest * 2**GROWING_OCTAVES:
+            return None
+        rises = np.diff(recent_peaks(curves, 2 * GROWING_OCTAVES))
+        if rises.min() < NEARLY_STILL or rises[-1] < SLOWING * rises[len(rises) // 2]:
+            return None
+        return Ending(f"The ratio of the errors keeps growing, as k^{2 * rises[-1] / math.log(2):.2g}.")
+
+
+def recent_peaks(curves: Curves, count: int) -> np.ndarray:
+    """The largest logarithm of the ratio in each of the last `count` half octaves."""
+    tiny = np.finfo(float).tiny
+    ratios = np.log(curves.decentralized[0] + tiny) - np.log(curves.centralized[0] + tiny)
+    # The shift keeps each edge between two recorded steps, so that all the half octaves hold equally many.
+    edges = curves.steps[-1] * 2 ** (1 / 64 - np.arange(count, 0, -1) / 2)
+    return np.maximum.reduceat(ratios, curves.steps.searchsorted(edges))

@@ -5,9 +5,12 @@ Arrays run over (node, system, component). The forcing f may depend weakly on z 
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import chebyshev
+
+from dsgd_transient.engines.exact.pieces import Listed, Piece, last_positive
 
 Forcing = Callable[[np.ndarray, slice], np.ndarray]
 """f at some of the span's nodes, given z there."""
@@ -35,20 +38,16 @@ class Stepping:
     def solve(self, start: np.ndarray, matrices: np.ndarray, forcing: Forcing, feedback: bool) -> np.ndarray:
         values = np.empty((len(self.nodes), *start.shape))
         values[0] = start
-        fixed = None if feedback else forcing(values[:-1], slice(None))
         for k, matrix in enumerate(matrices):
-            force = forcing(values[k : k + 1], slice(k, k + 1))[0] if fixed is None else fixed[k]
+            force = forcing(values[k : k + 1], slice(k, k + 1))[0]
             values[k + 1] = values[k] + np.einsum("sij,sj->si", matrix, values[k]) + force
         return values
 
     def tail(self, values: np.ndarray) -> np.ndarray:
         return np.zeros(values.shape[1:])
 
-    def at(self, steps: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return values[(steps - self.first).astype(int)]
-
-    def last_positive(self, values: np.ndarray) -> int | None:
-        return self.first + int(np.flatnonzero(values > 0)[-1]) if (values > 0).any() else None
+    def piece(self, errors: np.ndarray) -> Piece:
+        return Listed(self.first, 1, errors)
 
 
 class Skipping:
@@ -84,20 +83,26 @@ class Skipping:
         """The two highest Chebyshev coefficients, which bound what the polynomial misses."""
         return abs(np.tensordot(TO_COEFFICIENTS[-2:], values, 1)).sum(axis=0)
 
-    def at(self, steps: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return chebyshev.chebvander((steps - self.first) / self.half - 1, DEGREE) @ TO_COEFFICIENTS @ values
+    def piece(self, errors: np.ndarray) -> Piece:
+        return Polynomial(self.first, self.last, self.nodes, errors)
 
-    def last_positive(self, values: np.ndarray) -> int | None:
-        coefficients = TO_COEFFICIENTS @ values
-        if abs(coefficients[0]) > abs(coefficients[1:]).sum():
-            return self.last if coefficients[0] > 0 else None
-        roots = chebyshev.chebroots(chebyshev.chebtrim(coefficients, 1e-14 * abs(coefficients).max())).real
-        ends = np.sort([-1, *roots[abs(roots) < 1], 1])
-        for left, right in zip(ends[-2::-1], ends[:0:-1], strict=True):
-            step = math.floor((right + 1) * self.half)
-            if step >= (left + 1) * self.half and chebyshev.chebval((left + right) / 2, coefficients) > 0:
-                return self.first + step
-        return None
+
+@dataclass
+class Polynomial(Piece):
+    """Errors that are given at Chebyshev nodes, which need not be whole steps."""
+
+    first: int
+    last: int
+    steps: np.ndarray
+    errors: np.ndarray
+
+    def at(self, steps: np.ndarray) -> np.ndarray:
+        places = 2 * (steps - self.first) / (self.last - self.first) - 1
+        return chebyshev.chebvander(places, DEGREE) @ TO_COEFFICIENTS @ self.errors
+
+    def last_above(self, weights: np.ndarray) -> int | None:
+        point = last_positive(TO_COEFFICIENTS @ self.errors @ weights, self.last - self.first)
+        return None if point is None else self.first + point
 
 
 Span = Stepping | Skipping

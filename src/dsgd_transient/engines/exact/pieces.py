@@ -1,0 +1,83 @@
+"""What both methods produce: the errors over consecutive ranges of steps.
+
+A row of errors holds U, V, R, and the objective's excess for the algorithm and for centralized SGD.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from dsgd_transient.model.schedules import Schedule
+
+COLUMNS = 5
+
+
+class Piece(ABC):
+    """The errors from step `first` to step `last`, both included."""
+
+    first: int
+    last: int
+    steps: np.ndarray
+    """The steps at which the errors are at hand."""
+    errors: np.ndarray
+
+    @abstractmethod
+    def at(self, steps: np.ndarray) -> np.ndarray:
+        """The errors at any of the piece's steps."""
+
+    @abstractmethod
+    def last_above(self, weights: np.ndarray) -> int | None:
+        """The last step at which `errors @ weights` is positive."""
+
+    def recorded(self, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Steps and errors for a curve: at the `marks`, unless that would cost far more than the piece itself."""
+        return marks, self.at(marks)
+
+
+@dataclass
+class Listed(Piece):
+    """A piece in which every step is at hand; on a periodic network, every period."""
+
+    first: int
+    period: int
+    errors: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.last = self.first + self.period * (len(self.errors) - 1)
+        self.steps = self.first + self.period * np.arange(float(len(self.errors)))
+
+    def at(self, steps: np.ndarray) -> np.ndarray:
+        return self.errors[((steps - self.first) // self.period).astype(int)]
+
+    def last_above(self, weights: np.ndarray) -> int | None:
+        above = np.flatnonzero(self.errors @ weights > 0)
+        return self.first + self.period * int(above[-1]) if len(above) else None
+
+
+def side_by_side(own: np.ndarray, central: np.ndarray) -> np.ndarray:
+    """Rows of errors, from each method's U, V and objective."""
+    return np.column_stack([own[:, 0], own[:, 1], central[:, 0], own[:, 2], central[:, 2]])
+
+
+def last_positive(coefficients: np.ndarray, count: int) -> int | None:
+    """The last of the points 0 to `count`, spread over [−1, 1], at which a Chebyshev series is positive."""
+    if abs(coefficients[0]) >= abs(coefficients[1:]).sum():
+        return count if coefficients[0] > 0 else None
+    roots = chebyshev.chebroots(chebyshev.chebtrim(coefficients, 1e-14 * abs(coefficients).max())).real
+    ends = np.sort([-1, *roots[abs(roots) < 1], 1])
+    for left, right in zip(ends[-2::-1], ends[:0:-1], strict=True):
+        point = min(math.floor((right + 1) * count / 2), count)
+        if point >= (left + 1) * count / 2 and chebyshev.chebval((left + right) / 2, coefficients) > 0:
+            return point
+    return None
+
+
+def stage_of(schedule: Schedule, step: float) -> tuple[int, float]:
+    """The breakpoint at or before `step`, and the next one. Between them α_k is smooth."""
+    edges = (0, *schedule.breakpoints, math.inf)
+    index = bisect_right(edges, step)
+    return int(edges[index - 1]), edges[index]
