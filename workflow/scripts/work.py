@@ -9,6 +9,7 @@ from dsgd_transient.pipeline.planfile import read_saved
 
 key, threads = sys.argv[1:]
 plan = read_saved(Path()).plan
+print(f"Running on {sys.executable}")
 try:
     sys.exit(not run_job(plan.job_of[key], plan, Path(), int(threads)))
 except InputError as error:

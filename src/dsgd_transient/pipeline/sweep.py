@@ -56,7 +56,8 @@ def measured(plan: Plan, root: Path, threads: int | None, progress: bool) -> Res
     shown = progress and sum(task.seconds for task in tasks) > QUIET_SECONDS
     if shown:
         print(forecast(plan, tasks, start_up=False), file=sys.stderr)
-    context = Context(plan, root, Watch(plan.checksums), threads or os.cpu_count() or 1)
+    watch = Watch({path: plan.checksums[path] for task in tasks for path in plan.job_of[task.key].files})
+    context = Context(plan, root, watch, threads or os.cpu_count() or 1)
     with threadpool_limits(1, user_api="blas"), Bar(plan, tasks, shown) as bar:
         for task in tasks:
             perform(task, replace(context, progress=lambda step, task=task: bar.reached(task, step)))  # type: ignore[misc]
