@@ -13,10 +13,17 @@ from dsgd_transient.model.seeds import digest
 from dsgd_transient.problems.instance import Instance
 
 
+def keys_and_values(settings: BaseModel | dict) -> dict[str, Any]:
+    """`dict(settings)` would also hold what the model has cached, such as its data."""
+    if isinstance(settings, dict):
+        return settings
+    return {key: getattr(settings, key) for key in type(settings).model_fields} | (settings.model_extra or {})
+
+
 def content(value: Any, of_file: Callable[[Path], Any]) -> Any:
     """The value as JSON, with each file replaced by `of_file`, and data that were given in Python by a hash."""
     if isinstance(value, BaseModel | dict):
-        return {key: content(each, of_file) for key, each in dict(value).items()}
+        return {key: content(each, of_file) for key, each in keys_and_values(value).items()}
     if isinstance(value, list | tuple):
         return [content(each, of_file) for each in value]
     if isinstance(value, Path):
@@ -34,7 +41,9 @@ def given(settings: BaseModel) -> dict[str, Any]:
 
 
 def as_given(value: Any) -> Any:
-    """Settings from a config file, as JSON that validates to the same again."""
+    """Settings as plain values, which validate to the same again."""
+    if isinstance(value, list):
+        return list(map(as_given, value))
     if isinstance(value, BaseModel | dict):
         return {key: as_given(each) for key, each in (value if isinstance(value, dict) else given(value)).items()}
     return str(value) if isinstance(value, Path) else value
@@ -49,7 +58,7 @@ def files_in(value: Any) -> Iterator[Path]:
     if isinstance(value, Path):
         yield value
     elif isinstance(value, BaseModel):
-        for _, each in value:
+        for each in keys_and_values(value).values():
             yield from files_in(each)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.pipeline.plan import Plan
@@ -72,3 +72,14 @@ class Context:
     threads: int = 1
     progress: Callable[[int], None] = lambda step: None
     networks: RecentNetworks = field(default_factory=RecentNetworks)
+    problems: dict[str, Any] = field(default_factory=dict)
+    """The last one, which holds its data once it has read them."""
+
+    def case(self, name: str) -> "Case":
+        from dsgd_transient.pipeline.case import Case
+
+        case = Case(**self.plan.cases[name].settings)
+        key = self.plan.cases[name].problem
+        if key not in self.problems:
+            self.problems.clear()
+        return case.but(problem=self.problems.setdefault(key, case.problem))

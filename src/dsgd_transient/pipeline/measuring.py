@@ -36,8 +36,7 @@ def estimate(task: Task, context: Context) -> dict[Path, bytes]:
 
 
 def prepared(name: str, context: Context) -> tuple[Case, Trial, Workspace]:
-    planned = context.plan.cases[name]
-    case = Case(**planned.settings)
+    planned, case = context.plan.cases[name], context.case(name)
     trial = case.trial(context.networks.of(case))
     context.watch.check()  # Before any run reaches the store.
     if planned.instance and planned.instance != instance_hash(trial.instance):

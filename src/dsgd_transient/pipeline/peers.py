@@ -45,7 +45,7 @@ def compare(task: Task, context: Context) -> dict[Path, bytes]:
     `member` numbers the user's networks. A row that their own cases already give is left for those to fill.
     """
     comparison = next(each for each in context.plan.comparisons if each.name == task.subject)
-    members = [Case(**context.plan.cases[row.case].settings) for row in comparison.members]
+    members = [context.case(row.case) for row in comparison.members]
     first, n = members[0], context.networks.of(members[0]).n
     rows: list[dict[str, Any]] = []
     for targets, problem, measured in forms(members, context):

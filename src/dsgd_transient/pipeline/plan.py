@@ -47,6 +47,8 @@ class PlannedCase:
     """Of its `Case`."""
     setup: dict[str, Any]
     """Its columns of `cases` that are known before it runs."""
+    problem: str
+    """A hash of its problem's settings."""
     store: str
     """The identity of its runs, which all goals share."""
     instance: str

@@ -10,6 +10,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from dsgd_transient.pipeline.configfile import Written, read_configs
+from dsgd_transient.pipeline.contents import as_given
 from dsgd_transient.pipeline.context import Context, Watch
 from dsgd_transient.pipeline.environment import installed_versions
 from dsgd_transient.pipeline.forecast import forecast
@@ -41,7 +42,9 @@ def sweep(
     >>> sweep({"experiments": [experiment]}).tables["transient_times"].transient_time.tolist()
     [1360.0, 51161.0]
     """
-    written = read_configs([Path(config)]) if isinstance(config, str | os.PathLike) else Written(config, Path.cwd())
+    # An object is taken apart, since it may remember what a file held earlier.
+    is_path = isinstance(config, str | os.PathLike)
+    written = read_configs([Path(config)]) if is_path else Written(as_given(config), Path.cwd())  # type: ignore[arg-type]
     plan = make_plan(written, installed_versions())
     if folder is not None:
         return measured(plan, Path(folder).absolute(), threads, progress)

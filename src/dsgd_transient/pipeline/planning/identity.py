@@ -60,7 +60,7 @@ class Identities:
             modules = {name: self.graph[name] for name in self.graph.reached(map(qualified, roots))}
             imported = {name.split(".")[0] for module in modules.values() for name in module.imports}
             libraries = ["python", *(LIBRARIES[name] for name in imported & LIBRARIES.keys())]
-            checksums = {str(module.path): module.checksum for module in modules.values()}
+            checksums = {str(self.graph.paths[name]): module.checksum for name, module in modules.items()}
             self.checksums |= checksums
             sources = {name: module.checksum for name, module in modules.items()}
             versions = {name: self.versions[name] for name in libraries}

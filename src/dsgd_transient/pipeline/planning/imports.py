@@ -4,6 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
@@ -12,7 +13,6 @@ PREFIX = "dsgd_transient"
 
 @dataclass(frozen=True)
 class Module:
-    path: Path
     checksum: str
     imports: frozenset[str]
     """Those inside functions too."""
@@ -27,7 +27,7 @@ class ImportGraph:
 
     def __getitem__(self, name: str) -> Module:
         if name not in self.parsed:
-            self.parsed[name] = parse(self.paths[name])
+            self.parsed[name] = parse(self.paths[name].read_bytes())
         return self.parsed[name]
 
     def reached(self, roots: Iterable[str]) -> list[str]:
@@ -49,8 +49,8 @@ def module_name(path: Path) -> str:
     return ".".join([PREFIX, *path.with_suffix("").parts]).removesuffix(".__init__")
 
 
-def parse(path: Path) -> Module:
-    content = path.read_bytes()
+@cache
+def parse(content: bytes) -> Module:
     imports, texts = set(), set()
     for node in executed(ast.parse(content)):
         match node:
@@ -60,7 +60,7 @@ def parse(path: Path) -> Module:
                 imports |= {module, *(f"{module}.{alias.name}" for alias in names)}
             case ast.Constant(value=str(text)):
                 texts.add(text)
-    return Module(path, hashlib.sha256(content).hexdigest(), frozenset(imports), frozenset(texts))
+    return Module(hashlib.sha256(content).hexdigest(), frozenset(imports), frozenset(texts))
 
 
 def executed(tree: ast.AST) -> Iterator[ast.AST]:

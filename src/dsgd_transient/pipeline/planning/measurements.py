@@ -11,7 +11,7 @@ from dsgd_transient.model.seeds import digest
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.pipeline.case import Case
 from dsgd_transient.pipeline.columns import setup_columns
-from dsgd_transient.pipeline.contents import files_in
+from dsgd_transient.pipeline.contents import content, files_in
 from dsgd_transient.pipeline.context import RecentNetworks
 from dsgd_transient.pipeline.peers import standard_families
 from dsgd_transient.pipeline.plan import Comparison, Plan, PlannedCase, Row, Task
@@ -69,7 +69,10 @@ class MeasurementPlanner:
         cost = measure.cost(engine, trial, case.goal)
         setup = setup_columns(case, trial)
         steps = max(min(cost.steps, case.max_steps), case.horizon or 0)
-        self.plan.cases[identity.name] = PlannedCase(dict(case), setup, identity.runs, identity.instance, steps)
+        problem = digest(content(case.problem, str))
+        self.plan.cases[identity.name] = PlannedCase(
+            dict(case), setup, problem, identity.runs, identity.instance, steps
+        )
         data = trial.instance.facts.get("data") if any(files_in(case.problem)) else ""
         self.plan.read += [str(line) for line in (setup["read"], data) if line]
         if warning := costs.shortfall(case, trial, cost):
