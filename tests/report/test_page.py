@@ -151,9 +151,11 @@ def test_every_table_and_figure_has_a_section():
 
 RELEASED = {
     "transient_times": "experiment algorithm engine topology weights n gap transient_time ci_low ci_high status",
-    "fits": "experiment algorithm engine topology slope slope_low slope_high constant points constant_low constant_high",
+    "fits": "experiment algorithm engine topology slope slope_low slope_high constant points "
+    "constant_low constant_high",
     "orders": "experiment algorithm engine topology order order_low order_high published points",
-    "setups": "experiment algorithm engine topology n problem step_scale step_offset heterogeneity noise data scaling curves",
+    "setups": "experiment algorithm engine topology n problem step_scale step_offset heterogeneity noise "
+    "data scaling curves",
     "agreement": "experiment algorithm topology n transient_time ci_low ci_high exact z agrees",
     "prediction": "experiment algorithm topology n engine transient_time ci_low ci_high predicted ratio",
     "sensitivity": "study varied level algorithm topology n engine transient_time ci_low ci_high predicted",

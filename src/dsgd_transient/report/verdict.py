@@ -49,9 +49,9 @@ def verdict(results: Results) -> list[Paragraph]:
 def claim(test: Replication) -> str:
     return (
         "In decentralized SGD (DSGD), n agents take gradient steps and average with their neighbours. Its transient "
-        f"time K_T is the step from which their mean squared error stays within a threshold, here "
-        f"{test.cases.threshold.iloc[0]:g} times that of centralized SGD. Pu, Olshevsky and Paschalidis claim that at worst K_T = Θ(n/gap²), "
-        "where the gap, 1 − ρ_w, says how fast the network averages."
+        "time K_T is the step from which their mean squared error stays within a threshold, here "
+        f"{test.cases.threshold.iloc[0]:g} times that of centralized SGD. Pu, Olshevsky and Paschalidis claim "
+        "that at worst K_T = Θ(n/gap²), where the gap, 1 − ρ_w, says how fast the network averages."
     )
 
 
