@@ -93,17 +93,27 @@ def trusted_fits(steps: np.ndarray, fits: list[np.ndarray]) -> list[np.ndarray]:
     return fits[-1:]
 
 
+def unresolved(steps: np.ndarray, fit: np.ndarray, crossing: float) -> list[float]:
+    """The first and last step that the crossing could be, if the fit bends too sharply there to be interpolated."""
+    after = int(steps.searchsorted(crossing))
+    if not 2 <= after <= len(steps) - 2:
+        return []
+    before, across, beyond = np.diff(fit[after - 2 : after + 2]) / np.diff(steps[after - 2 : after + 2])
+    straight = max(abs(before - across), abs(beyond - across)) <= abs(across) / 2
+    return [] if straight else [steps[after - 1] + 1, steps[after]]
+
+
 def estimate(curves: Curves, threshold: float, period: int = 1) -> Estimate:
     """The last crossing of the smoothed ratio, with a 95% percentile interval, in whole periods."""
     steps, excess = curves.steps / period, resampled_ratios(curves) - np.log(threshold)
-    crossings = period * np.array(
-        [last_crossings(steps, fit) for fit in trusted_fits(steps, local_fits(steps, excess))]
-    )
-    value = float(crossings[0, 0])
+    fits = trusted_fits(steps, local_fits(steps, excess))
+    crossings = np.array([last_crossings(steps, fit) for fit in fits])
+    value = crossings[0, 0]
     if np.isinf(value):
         return Estimate("not_reached")
     # Plain percentiles are too narrow for few runs. Student's correction has this form, to first order in 1/runs.
     tail = 0.025 * np.exp(-FEW_RUNS / len(curves.errors))
     ends = np.quantile(crossings[:, 1:], [tail, 1 - tail], axis=1, method="inverted_cdf")
-    low, high = float(ends.min(initial=value)), float(ends.max(initial=value))
+    covered = [value, *ends.ravel(), *unresolved(steps, fits[0][0], value)]
+    value, low, high = (float(period * each) for each in (value, min(covered), max(covered)))
     return Estimate("ok" if value else "no_transient", value, low, high)
