@@ -5,14 +5,33 @@ import pytest
 import yaml
 from support import ROOT
 
+from dsgd_transient.algorithms.catalogue import ALGORITHMS
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.model.metrics import METRICS
 from dsgd_transient.model.schedules import Step
-from dsgd_transient.networks.families import FAMILIES
+from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.pipeline.config import Config, Experiment, Networks
-from dsgd_transient.pipeline.validation import KINDS, validated
+from dsgd_transient.problems.catalogue import PROBLEMS
+from dsgd_transient.settings import Settings
+from dsgd_transient.validation import validated
 
 SYNC = runpy.run_path(str(ROOT / "docs/sync.py"))
-CONFIG_PAGE = (ROOT / "docs/config.md").read_text("utf-8")
-pages = pytest.mark.parametrize("page", SYNC["PAGES"], ids=lambda page: page.name)
+TESTED_APART = ("tutorial", "figures", "outputs")
+"""Their examples write files, or read a finished run's."""
+
+
+def page_name(page):
+    return page.name
+
+
+def text_of(page):
+    return (ROOT / f"docs/{page}.md").read_text("utf-8")
+
+
+WITH_EXAMPLES = [
+    page for page in SYNC["PAGES"] if page.stem not in TESTED_APART and "```python" in page.read_text("utf-8")
+]
+pages = pytest.mark.parametrize("page", SYNC["PAGES"], ids=page_name)
 
 
 @pages
@@ -31,34 +50,57 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/your-own.md"])
-def test_python_examples_run(name, monkeypatch):
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=page_name)
+def test_python_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
-    assert blocks
-    for block in blocks:
-        exec(block, {})
+    namespace = {}
+    for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        exec(block, namespace)
+
+
+def plain(default):
+    if isinstance(default, Settings):
+        return default.model_dump(exclude_defaults=True)
+    if isinstance(default, list | tuple):
+        return [getattr(item, "name", item) for item in default]
+    return default
 
 
 @pytest.mark.parametrize(
-    ("heading", "model"),
-    [("Top level", Config), ("Experiments", Experiment), ("Networks", Networks), ("Steps", Step), *KINDS.items()],
+    ("page", "heading", "model"),
+    [
+        ("config", "Top level", Config),
+        ("config", "Experiments", Experiment),
+        ("networks", "Networks", Networks),
+        ("method", "Steps", Step),
+        *(("problems", kind, model) for kind, model in PROBLEMS.items()),
+    ],
 )
-def test_the_config_reference_matches_the_models(heading, model):
-    section = CONFIG_PAGE.split(f"# {heading}\n")[1]
+def test_the_documented_keys_match_the_models(page, heading, model):
+    section = text_of(page).split(f"## {heading}\n")[1]
     rows = re.search(r"\| Key \|.*\n.*\n((?:\|.*\n)+)", section)[1]
     documented = {
         key: yaml.safe_load(default.strip(" `")) for key, default in re.findall(r"^\| `(\w+)` \|([^|]*)\|", rows, re.M)
     }
     actual = {
-        key: "required" if field.is_required() else field.get_default(call_default_factory=True)
+        key: "required" if field.is_required() else plain(field.get_default(call_default_factory=True))
         for key, field in model.model_fields.items()
         if key != "kind"
     }
-    assert documented == {key: list(value) if isinstance(value, tuple) else value for key, value in actual.items()}
+    assert documented == actual
 
 
-def test_the_config_reference_names_every_family_and_opens_with_a_valid_config():
-    assert all(f"`{family}`" in CONFIG_PAGE for family in FAMILIES)
-    example = yaml.safe_load(re.search(r"```yaml\n(.*?)```", CONFIG_PAGE, re.DOTALL)[1])
-    assert validated(Config, example, ROOT).experiments[0].name == "ridge"
+@pytest.mark.parametrize(
+    ("page", "names"), [("networks", FAMILIES), ("algorithms", ALGORITHMS), ("method", METRICS), ("method", ENGINES)]
+)
+def test_the_manual_names_every_record(page, names):
+    assert all(f"`{name}`" in text_of(page) for name in names)
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"docs/{page.name}" in (ROOT / "README.md").read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+
+
+def test_the_config_reference_opens_with_a_valid_config():
+    example = yaml.safe_load(re.search(r"```yaml\n(.*?)```", text_of("config"), re.DOTALL)[1])
+    assert validated(Config, example, ROOT).experiments

@@ -1,0 +1,30 @@
+"""The estimator, against a bootstrap that takes one resample at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.timing import Row, seconds
+from dsgd_transient.analysis import crossing
+from dsgd_transient.model.curves import Curves, recorded_steps
+
+
+def looped_bootstrap(curves: Curves) -> None:
+    rng, smooth = np.random.default_rng(0), crossing.smoother(curves.steps, crossing.BANDWIDTHS[0])
+    decentralized, centralized = curves.decentralized, curves.centralized
+    for _ in range(crossing.RESAMPLES):
+        picks = rng.integers(len(centralized), size=len(centralized))
+        ratio = crossing.log_ratio(decentralized[picks].mean(axis=0), centralized[picks].mean(axis=0))
+        crossing.last_crossings(curves.steps, (smooth @ ratio - np.log(2))[None])
+
+
+def estimator(runs: int) -> Row:
+    steps = recorded_steps(10**6)
+    noise = np.random.default_rng(0).chisquare(10, (runs, len(steps), 1))
+    curves = Curves(1, steps, noise * np.column_stack([1 + 0 * steps, 5e5 / (steps + 1), 1 + 0 * steps]))
+    took, other = seconds(lambda: crossing.estimate(curves, 2), 3), seconds(lambda: looped_bootstrap(curves))
+    return Row(f"estimate from {runs:,} runs, against a loop", f"{took:.3f} s", f"{other:.3f} s", other / took)
+
+
+def rows() -> Iterator[Row]:
+    yield from map(estimator, (200, 2000))
