@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dsgd_transient.algorithms.basis import stable_form
-from dsgd_transient.algorithms.linear import LinearForm, linear_form, linear_form_if_any
+from dsgd_transient.algorithms.basis import invariant_memory, stable_form
+from dsgd_transient.algorithms.linear import LinearForm, linear_form_if_any
+from dsgd_transient.analysis.outlook import outlook
 from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
 
@@ -37,18 +38,13 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     >>> round(found.heterogeneity), round(found.hessians), round(found.noise)
     (1359, 0, 30)
     """
-    from dsgd_transient.analysis.outlook import outlook
-
     schedule, form = trial.schedule, linear_form_if_any(trial.rule)
     if form is None or not isinstance(schedule, Decaying) or not trial.network.mixing.modal or trial.metric == "worst":
         return None
     model, future = trial.oracle.model, outlook(trial, threshold)
     if model is None or not future.settles or future.gain is None or future.limit is None:
         return None
-    if (
-        heeds_origin(form := stable_form(linear_form(trial.rule)))
-        or (settled := lags_and_variances(form, trial.network.decays)) is None
-    ):
+    if is_anchored(form := stable_form(form)) or (settled := lags_and_variances(form, trial.network.decays)) is None:
         return None
     (lag_by_mode, variance_by_mode), spectrum, n = settled, trial.network.spectrum, trial.network.n
 
@@ -81,9 +77,14 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     return Prediction(*map(float, total * parts / parts.sum())) if np.isfinite(total) else None
 
 
-def heeds_origin(form: LinearForm) -> bool:
-    """Whether agents that agree are moved by x itself, as by weight decay, and not by their gradients alone."""
-    return bool(form.coefficients[:, 0, :, 0].any())
+def is_anchored(form: LinearForm) -> bool:
+    """Whether agents that agree are moved by x itself, as by weight decay, or by a lasting memory of their start.
+
+    The form must be a stable one.
+    """
+    anchors = invariant_memory(form) & ((form.start != 0) | (form.constant_start != 0))
+    anchors[0] = True
+    return bool(form.coefficients[:, 0, :, :-1][..., anchors].any())
 
 
 def lags_and_variances(form: LinearForm, decays: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -116,8 +117,3 @@ def paired(changes: np.ndarray) -> np.ndarray:
 def outer(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """left·rightᵀ over the last axis, flattened."""
     return (left[..., :, None] * right[..., None, :]).reshape(*left.shape[:-1], -1)
-
-
-def predicted_parts(trial: Trial, optimum: object, threshold: float) -> tuple[float, float]:
-    found = predicted(trial, threshold)
-    return (found.heterogeneity + found.hessians, found.noise) if found else (np.nan, np.nan)
