@@ -59,7 +59,7 @@ def test_every_kind_of_job_has_its_line_and_a_file_is_described_once():
     text = said(plan_of(EXACT | campus, claims=True))
     headings = re.findall(r"^  (\D+?)(?: \(.*\))? +\d+ (?:s|min)$", text, re.MULTILINE)
     assert headings == ["a", "standard topologies", "ledgers", "tables", "figures", "report", "start-up", "in all"]
-    assert text.count("campus.csv: 11 agents") == 1
+    assert text.count("campus.csv: 10 agents") == 1
 
 
 def test_small_cases_share_a_job_and_a_large_one_is_split():

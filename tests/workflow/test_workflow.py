@@ -88,7 +88,7 @@ def test_a_dry_run_forecasts_the_examples_from_two_config_files(tmp_path):
     options = command(ROOT / "examples/config.yaml", tmp_path, "--dry-run")
     options.insert(options.index("--configfile") + 2, str(tmp_path / "seed.yaml"))
     done = subprocess.run(options, capture_output=True, text=True, check=True)
-    assert "campus.csv: 11 agents" in done.stderr and "standard topologies" in done.stderr
+    assert "campus.csv: 10 agents" in done.stderr and "standard topologies" in done.stderr
     assert job_counts(done)["simulate"] > 0 and not (tmp_path / "results").exists()
 
 

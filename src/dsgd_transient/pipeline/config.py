@@ -91,7 +91,7 @@ class Experiment(Conditions, Goal):
     problem: AnyProblem
     networks: list[Networks] = Field(min_length=1)
     weights: Literal[*WEIGHT_RULES] = "lazy_metropolis"  # type: ignore[valid-type]
-    algorithms: Algorithms = Field(["dsgd"], validate_default=True)  # type: ignore[list-item]
+    algorithms: Algorithms = Field(["dsgd"], validate_default=True)
     engines: Engines = ["simulation"]  # noqa: RUF012
     runs_per_job: Whole | None = Field(None, ge=1)
     vary: dict[str, Annotated[list[Any], Field(min_length=1), distinct()]] = Field(default_factory=dict)

@@ -54,7 +54,8 @@ class RecentNetworks:
 
     def of(self, case: "Case") -> "Network":
         key = case.network.model_dump_json(), case.seed
-        found = self.kept[key] = self.kept.pop(key, None) or case.network.build(case.seed)
+        found = self.kept.pop(key) if key in self.kept else case.network.build(case.seed)
+        self.kept[key] = found
         while len(self.kept) > self.KEPT or (len(self.kept) > 1 and self.entries() > self.MAX_ENTRIES):
             del self.kept[next(iter(self.kept))]
         return found
