@@ -109,7 +109,7 @@ def test_a_solvers_noise_is_removed():
     [
         (np.ones((2, 3)), r"not square.*\(2, 3\)"),
         ([0.5, 0.5], "not square"),
-        ([[0.5, 0.5], [1]], "not square"),
+        ([[0.5, 0.5], [1]], "n rows of n"),
         ([[1]], "1 agent"),
         (coo_array((10**6, 10**6)), "limit"),
         ([["a", "b"], ["b", "a"]], "real numbers"),

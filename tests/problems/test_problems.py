@@ -171,6 +171,12 @@ def test_targets_from_files(tmp_path, columns):
         assert instance.start.tolist() == targets.tolist() and instance.optimum == pytest.approx(targets.mean(axis=0))
 
 
+def test_a_header_without_targets_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n")
+    with pytest.raises(dt.InputError, match="one for each agent"):
+        instance_of(dt.Quadratic(targets=tmp_path / "t.csv"))
+
+
 def test_node_numbers_are_not_taken_for_targets(tmp_path):
     (tmp_path / "t.csv").write_text("node,target\n" + "".join(f"{node},0.5\n" for node in range(N)))
     with pytest.raises(dt.InputError, match="seems to number the agents"):

@@ -48,7 +48,6 @@ EDGE_LISTS = {
     "out of order": "3 2\n0 2\n2 1\n1 0\n2 0",
     "comments, loops and repeats": "# kite\n% again\n0 1 # one, two\n1 0\n\n0 2\n1 2\n2 3\n3 3\n",
     "node count": "4\n0 1\n0 2\n1 2\n2 3\n",
-    "node and link counts": "4 4\n0 1\n0 2\n1 2\n2 3\n",
     "tabs and spaces": "0\t1\n0  2\n 1 \t2\n2 3 \n",
     "numbers by value": "-1 2\n-1 10\n2 10\n10 100\n",
     "natural order": "n10 n11\nn1 n2\nn1 n10\nn2 n10\n",
@@ -98,7 +97,8 @@ def test_short_edge_lists_are_not_taken_for_matrices(write, content, links):
     ("content", "cause"),
     [
         ("c d\nd e\na b\n", "2 parts, and the smallest holds only a, b"),
-        ("site_a,site_b\nx,y\ny,z\nz,x\n", "line 1 shares no node with the rest"),
+        ("site_a,site_b\nx,y\ny,z\nz,x\n", "line 1 stands apart"),
+        ("Table 1\n1 2\n2 3\n", "remove a title"),
         ("source,target\nann,bob\nbob,#ops\n#ops,cy\ncy,ann\n", "'#ops,cy' may be a comment or a link"),
         ("ann,bob\n#ops,bob\nbob,cy\n", "may be a comment or a link"),
         ("ann,bob # slow\nbob,cy\ncy,ann\n", "'bob' and 'bob # slow' may be one node"),
@@ -117,7 +117,8 @@ def test_short_edge_lists_are_not_taken_for_matrices(write, content, links):
         ("%%MatrixMarket matrix array real symmetric\n3 3\n0\n1\n1\n0\n", "cut short"),
         (MARKET + "2 2 4\n1 1 .5\n1 2 .5\n2 1 .5\n2 2 .5\n", "Give it as `matrix`"),
         ("5\n0 1\n1 2\n", "counts 5 nodes but the links name 3"),
-        ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "line 1 may be a link, or count"),
+        ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "line 1 may count the nodes and links"),
+        ("4 4\n0 1\n0 2\n1 2\n2 3\n", "line 1 may count the nodes and links"),
         ("0 0\n", "has 1 agent"),
         ("# nothing\n", "no data"),
         ("source,target\n", "has 0 agents"),
@@ -142,6 +143,7 @@ def test_short_edge_lists_are_not_taken_for_matrices(write, content, links):
         ("1 1 0\n1 0 1\n0 1 1\n1 1 0\n0 1 1\n1 0 1\n", "more than two nodes"),
         pytest.param(("0 1 " * 50 + "\n") * 90, "not square", id="wide table"),
         pytest.param("".join(f"{i} {i + 1}\n" for i in range(2 * MAX_AGENTS)), "more than 8192", id="long path"),
+        pytest.param("".join(f"0 {i}\n" for i in range(17 * MAX_AGENTS)), "more than 8192", id="huge star"),
     ],
 )
 def test_refused_edge_lists(write, content, cause):
@@ -259,16 +261,18 @@ def test_matrices_as_r_and_spreadsheets_save_them(write, content):
     ("content", "cause"),
     [
         ("0.5,0.5\n\n0.5,\n", "line 3, column 2 has a missing value"),
+        (",0.5\n0.5,0.5\n", "line 1, column 1 has a missing value"),
         ("0.5,0.5\n0.5,half\n", "line 2, column 2 holds 'half'"),
         ("0.5,0.5,0\n0.5,0.5,0\n", "not square"),
         ("0.5,0.5\n" * 9, "not square"),
-        ("weights\n", "no data"),
+        ("weights\n", "not square"),
+        ("0.5,0.5\n0.5,0.5\n0.5,0.25,0.25\n", "line 3 has more cells"),
         (",b,a\na,0.4,0.6\nb,0.6,0.4\n", "different orders"),
         (MARKET + "1000000000 1000000000 1\n1 1 1\n", "limit"),
         (MARKET + "2 2 2\n1 1 1\n", "Matrix Market"),
         (MARKET + "2 2 2\n1 2 0,5\n2 1 0,5\n", "line 3"),
         (MARKET + "2 2 1\n1 2 0.5x", "line 3"),
-        pytest.param("0," * 9000 + "\n", "limit", id="wide"),
+        pytest.param("0," * 9000 + "\n", "not square", id="wide"),
     ],
 )
 def test_refused_matrices(write, content, cause):

@@ -9,7 +9,7 @@ from dsgd_transient.networks.graphs import Graph, require_agents
 from dsgd_transient.networks.mixing import Mixing, require_affordable
 from dsgd_transient.networks.rounding import SINGLE, restore, rounding_errors, sums_to_one, unexplained
 from dsgd_transient.networks.rounds import Round, Side
-from dsgd_transient.readers.opening import about
+from dsgd_transient.readers.opening import about, parsing
 
 ROWS, COLUMNS = 1, 0
 """The axes that NumPy sums over."""
@@ -86,14 +86,10 @@ def real_stack(values: Any) -> np.ndarray:
         values = values.toarray()
     elif isinstance(values, list | tuple):
         values = [real_stack(item)[0] if hasattr(item, "toarray") else item for item in values]
-    try:
+    with parsing("a square of real numbers", "Give n rows of n weights"):
         numbers = np.asarray(values)
         require_square(numbers.shape)
         numbers = numbers.astype(complex if np.iscomplexobj(numbers) else float, copy=False)
-    except InputError:
-        raise
-    except (TypeError, ValueError):
-        raise InputError("the matrix is not square, or does not hold real numbers. Give n rows of n weights") from None
     for *_, row, column in np.argwhere(~np.isfinite(numbers) | (numbers.imag != 0))[:1]:
         raise InputError(f"row {row + 1}, column {column + 1} is not a finite real number. Fill in a weight")
     return numbers.real.reshape(-1, *numbers.shape[-2:])

@@ -92,7 +92,7 @@ class Quadratic(NamedProblem):
     def given_targets(self) -> np.ndarray:
         if not isinstance(self.targets, Path):
             return target_array(self.targets)
-        from dsgd_transient.readers.data_files import read_targets
+        from dsgd_transient.readers.datasets import read_targets
         from dsgd_transient.readers.opening import reading
 
         with reading(self.targets):

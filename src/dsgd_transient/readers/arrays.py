@@ -2,18 +2,17 @@
 
 import io
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import MAX_AGENTS, require_agents
+from dsgd_transient.networks.graphs import MAX_AGENTS
 from dsgd_transient.networks.matrices import require_square
-from dsgd_transient.readers.delimited import Row, peek, read_numbers, read_rows
 from dsgd_transient.readers.labels import is_numeric_cell, listing
-from dsgd_transient.readers.opening import open_bytes, opening_text, parsing, suffix_of, text_lines
+from dsgd_transient.readers.opening import open_bytes, parsing, read_lines, suffix_of
+from dsgd_transient.readers.tables import Table, as_text
 
 BINARY = (".npy", ".npz", ".mat")
 
@@ -21,11 +20,12 @@ BINARY = (".npy", ".npz", ".mat")
 def read_matrix(path: Path) -> Any:
     """A dense or sparse matrix, or a stack of them."""
     if suffix_of(path) not in BINARY:
-        return matrix_market(path) if is_matrix_market(path) else table_matrix(read_rows(path))
+        lines = read_lines(path)
+        return matrix_market(lines) if is_matrix_market(path, lines) else table_matrix(Table.of(lines))
     if path.stat().st_size > 32 * MAX_AGENTS**2:
         raise InputError(f"the file is larger than a matrix of {MAX_AGENTS} agents, the limit. Give a smaller one")
     arrays = named_arrays(path)
-    square = [name for name, array in arrays.items() if array.ndim > 1 and array.shape[1] > 1 and _square(array.shape)]
+    square = [name for name, array in arrays.items() if _square(array.shape)]
     if len(arrays) != 1 and len(square) != 1:
         raise InputError(f"{len(square)} of its arrays ({listing(list(arrays))}) are square. Save one alone")
     array = arrays[(square or list(arrays))[0]]
@@ -35,7 +35,7 @@ def read_matrix(path: Path) -> Any:
 
 
 def _square(shape: tuple[int, ...]) -> bool:
-    return shape[1] in (shape[0], *shape[2:])
+    return len(shape) > 1 and shape[1] > 1 and shape[1] in (shape[0], *shape[2:])
 
 
 def named_arrays(path: Path) -> dict[str, Any]:
@@ -57,15 +57,15 @@ def named_arrays(path: Path) -> dict[str, Any]:
         return {name: array for name, array in saved.items() if hasattr(array, "ndim")}
 
 
-def is_matrix_market(path: Path) -> bool:
-    return suffix_of(path) == ".mtx" or opening_text(path).startswith("%%MatrixMarket")
+def is_matrix_market(path: Path, lines: list[str]) -> bool:
+    return suffix_of(path) == ".mtx" or "".join(lines[:1]).startswith("%%MatrixMarket")
 
 
-def matrix_market(path: Path) -> Any:
+def matrix_market(lines: list[str]) -> Any:
     from scipy.io import mminfo, mmread
 
     # SciPy's reader crashes on some last lines that have no line end.
-    text = "".join(text_lines(path)) + "\n"
+    text = "".join(lines) + "\n"
     with parsing("Matrix Market"):
         n, columns, _, layout, _, symmetry = mminfo(io.StringIO(text))
         require_square((n, columns))
@@ -78,36 +78,21 @@ def matrix_market(path: Path) -> Any:
         return mmread(io.StringIO(text), spmatrix=False)
 
 
-def table_matrix(rows: Iterator[Row]) -> np.ndarray:
+def table_matrix(table: Table) -> np.ndarray:
     """n rows of n numbers, with or without a header and an index."""
-    head, rows = peek(rows, 2)
-    header = next(rows).words if not is_numeric_cell(head[0].cell(0)) and _are_names(head[0].words[1:]) else []
-    head, rows = peek(rows, 2)
-    indexed = header[:1] == [""] or not any(is_numeric_cell(row.cell(0)) for row in head)
-    width = max(len(row.cells) for row in head) - indexed
-    if width < 2:
-        raise InputError(f"line {head[0].line} is not a row of a matrix. Give n rows of n numbers, with n ≥ 2")
-    require_agents(max(2, width - 1))  # One column may yet be an index.
-    index: list[str] = []
-
-    def without_index() -> Iterator[Row]:
-        for row in rows:
-            index.append(row.cell(0))
-            if len(index) > width + 1:
-                raise InputError(f"the matrix is not square: it has {width} columns and more rows. Give n rows of n")
-            yield row._replace(cells=row.cells[indexed:])
-
-    positions = [str(column + 1 + indexed) for column in range(width)]
-    values = read_numbers(without_index(), positions, "Keep only the weights, with at most one header and one index")
+    (header,), index = table[:1].words(), as_text(table.frame([0], dtype=str)["1"]).tolist()
+    height, width = len(index), table[:2].rows.width.max()
+    table.require_width(width, "Check its separators, and remove any title")
+    headed = not is_numeric_cell(index[0]) and _are_names(header[1:])
+    indexed = (headed and not index[0]) or not any(map(is_numeric_cell, index[headed:]))
     # A header or an index of node numbers shows only in the shape.
-    if not header and len(values) == width + 1 and _are_names([f"{value:g}" for value in values[0]]):
-        values = values[1:]
-    elif not indexed and len(values) == width - 1 and _are_names(index):
-        values = values[:, 1:]
-    require_square(values.shape)
-    if header[-len(values) :] != index and sorted(header[-len(values) :]) == sorted(index):
+    headed |= height == width - indexed + 1 and _are_names(header)
+    indexed |= height - headed == width - 1 and _are_names(index[headed:])
+    n = height - headed
+    require_square((n, width - indexed))
+    if headed and indexed and header[-n:] != index[1:] and sorted(header[-n:]) == sorted(index[1:]):
         raise InputError("the rows and the columns list the agents in different orders. Sort both alike")
-    return values
+    return table[int(headed) :].numbers(range(indexed, width), "Keep only the weights, one header and one index")
 
 
 def _are_names(words: list[str]) -> bool:

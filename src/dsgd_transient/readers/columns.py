@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.readers.labels import fold, listing
+from dsgd_transient.readers.labels import fold, is_missing, is_numeric_cell, listing
+from dsgd_transient.readers.tables import finite_numbers
 
+MAX_FEATURES = 16_000
 PLAIN_LABELS = ("label", "labels", "class", "target", "y")
 IDENTIFIER = re.compile(r"(?i:|#|index|idx|rownames|Unnamed: 0(\.\d+)?|(.*[\W_])?id|id[\W_].*)|.*[a-z](Id|ID)")
 
@@ -21,14 +24,21 @@ class Columns:
     ignore: Sequence[str | int] = ()
     keep: Sequence[str | int] = ()
 
-    def named_labels(self, names: list[str]) -> list[int]:
-        if self.label is not None:
-            return matching(names, self.label)
-        ignored = positions(names, self.ignore)
-        return [at for at, name in enumerate(names) if fold(name) in PLAIN_LABELS and at not in ignored]
+    def is_header(self, first: list[str], below: list[list[str]]) -> bool:
+        """Only `label: first` and `label: last` allow a table without one."""
+        numbered = [name for name in first if name and fold(name) not in PLAIN_LABELS]
+        by_pandas = len(first) > 2 and numbered == [str(at) for at in range(len(numbered))]
+        words = [at for at, name in enumerate(first) if not is_numeric_cell(name) and not is_missing(name)]
+        if self.label in ("first", "last"):
+            return by_pandas or any(is_numeric_cell(row[at]) for row in below for at in words if at < len(row))
+        if not words and not by_pandas:
+            raise InputError("the first row holds numbers, not names. Add a header, or set `label` to first or last")
+        return True
 
     def label_in(self, names: list[str]) -> int:
-        found = self.named_labels(names)
+        ignored = positions(names, self.ignore)
+        plain = [at for at, name in enumerate(names) if fold(name) in PLAIN_LABELS and at not in ignored]
+        found = plain if self.label is None else matching(names, self.label)
         if not found and self.label in ("first", "last"):
             return 0 if self.label == "first" else len(names) - 1
         if len(found) > 1:
@@ -46,11 +56,14 @@ class Columns:
         ignored, kept = positions(names, self.ignore), positions(names, self.keep)
         others = [at for at in range(len(names)) if at != label]
         unused = {at for at in others if at in ignored or (IDENTIFIER.fullmatch(names[at]) and at not in kept)}
+        require_width(len(others) - len(unused))
         left_out = [names[at] or f"unnamed column {at + 1}" for at in sorted(unused)]
         return [at for at in others if at not in unused], [f"left out {listing(left_out)}"] if unused else []
 
-    def require_no_identifier(self, names: list[str], used: list[int], features: np.ndarray) -> None:
-        """Values cannot prove that a column is an identifier, so the user is asked."""
+    def features(self, frame: pd.DataFrame, names: list[str], used: list[int]) -> np.ndarray:
+        """The numbers in the `used` columns. Values cannot prove that one is an identifier, so the user is asked."""
+        shown = [names[at] if names[at].isdecimal() else repr(names[at]) for at in used]
+        features = finite_numbers(frame.set_axis(shown, axis=1), "Correct it, or add the column to `ignore`")
         kept = positions(names, self.keep)
         for values, at in zip(features.T, used, strict=True):
             if at not in kept and looks_like_identifier(values, leading=at == 0):
@@ -58,6 +71,12 @@ class Columns:
                     f"column {names[at] or at + 1!r} looks like an identifier, with a whole number of its own for each "
                     "row. Add it to `ignore` or, if it is a feature, to `keep`"
                 )
+        return features
+
+
+def require_width(width: int) -> None:
+    if not 1 <= width <= MAX_FEATURES:
+        raise InputError(f"there are {width:,} features. Give from 1 to {MAX_FEATURES:,}, beside the label")
 
 
 def matching(names: list[str], wanted: str | int) -> list[int]:
@@ -78,7 +97,7 @@ def positions(names: list[str], wanted: Sequence[str | int]) -> set[int]:
 def looks_like_identifier(values: np.ndarray, leading: bool) -> bool:
     """Whole numbers that number the rows, or rise from each row to the next, or lead the table and seldom repeat."""
     head = values[:200]
-    if (head % 1).any() or len(np.unique(head)) < 0.9 * len(head):
+    if not len(head) or (head % 1).any() or len(np.unique(head)) < 0.9 * len(head):
         return False
     rows, distinct = len(values), len(np.unique(values))
     numbers_the_rows = distinct == rows == np.ptp(values) + 1

@@ -1,5 +1,6 @@
-"""Labelled rows, from the bundled digits, a user's file, a DataFrame or arrays."""
+"""Labelled rows, from the bundled digits, a user's file, a DataFrame or arrays; and a quadratic's targets."""
 
+import io
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.readers.arrays import BINARY, named_arrays
-from dsgd_transient.readers.columns import Columns
-from dsgd_transient.readers.data_files import TableFile, read_libsvm
-from dsgd_transient.readers.labelled import Dataset, Rows, require_width
-from dsgd_transient.readers.labels import listing
-from dsgd_transient.readers.opening import opening_text, reading, suffix_of, text_lines
+from dsgd_transient.readers.columns import IDENTIFIER, Columns, looks_like_identifier, positions, require_width
+from dsgd_transient.readers.labelled import Dataset, Rows
+from dsgd_transient.readers.labels import is_number, is_numeric_cell, listing
+from dsgd_transient.readers.opening import parsing, read_lines, reading, suffix_of
+from dsgd_transient.readers.tables import Table, as_text, finite_numbers
 
-LIBSVM_LINE = re.compile(r"^[ \t]*[-+\d.,eE]+[ \t]+(qid|\d+):[^\s,;:]+(\s|$)", re.MULTILINE)
+_LIBSVM_LINE = re.compile(r"\s*([\d,]+|[^\s,;#]+)(\s+(qid|\d+):[^\s,;:]+)+\s*(#|$)")
 
 
 def load_dataset(data: Any, columns: Columns, labelled: Callable[[Rows], Dataset]) -> Dataset:
@@ -25,7 +27,7 @@ def load_dataset(data: Any, columns: Columns, labelled: Callable[[Rows], Dataset
     if isinstance(data, Path):
         with reading(data):
             return labelled(from_file(data, columns))
-    if hasattr(data, "columns"):
+    if isinstance(data, pd.DataFrame):
         return labelled(from_frame("DataFrame", data, columns))
     if columns.label is not None:
         raise InputError(f"`label` is {columns.label!r}, but there is no table. Set `data` to one, or remove `label`")
@@ -41,64 +43,106 @@ def digits() -> tuple[np.ndarray, np.ndarray]:
 
 
 def from_file(path: Path, columns: Columns) -> Rows:
-    if suffix_of(path) in BINARY:
-        if len(arrays := named_arrays(path)) < 2:
-            raise InputError("it must hold features and labels apart. Save them with np.savez(path, X=…, y=…)")
-        names = list(arrays)
-        label = columns.label_in(names)
-        tables = [names[at] for at in columns.features_in(names, label)[0] if arrays[names[at]].ndim == 2]
-        if len(tables) != 1:
-            raise InputError(f"one of {listing(names)} must be the table of features. Add the others to `ignore`")
-        return from_arrays(path.name, arrays[tables[0]], arrays[names[label]], Columns())
-    if LIBSVM_LINE.search(opening_text(path)):
-        return from_arrays(path.name, *read_libsvm(list(enumerate(text_lines(path), 1))), columns)
-    return TableFile(path, columns).rows()
-
-
-def from_frame(source: str, frame: Any, columns: Columns) -> Rows:
-    names = [str(name) for name in frame.columns]
+    if suffix_of(path) not in BINARY:
+        lines = read_lines(path)
+        if any(map(_LIBSVM_LINE.match, lines[:50])):
+            return from_libsvm(path.name, lines, columns)
+        return from_table(path.name, Table.of(lines), columns)
+    if len(arrays := named_arrays(path)) < 2:
+        raise InputError("it must hold features and labels apart. Save them with np.savez(path, X=…, y=…)")
+    names = list(arrays)
     label = columns.label_in(names)
+    tables = [names[at] for at in columns.features_in(names, label)[0] if arrays[names[at]].ndim == 2]
+    if len(tables) != 1:
+        raise InputError(f"one of {listing(names)} must be the table of features. Add the others to `ignore`")
+    return from_arrays(path.name, arrays[tables[0]], arrays[names[label]], Columns())
+
+
+def from_table(source: str, table: Table, columns: Columns) -> Rows:
+    """The labels are read first, and then the features of only the rows that are kept."""
+    first, *below = table[:2].words()
+    headed = columns.is_header(first, below)
+    names = first if headed else [str(at + 1) for at in range(len(first))]
+    label, body = columns.label_in(names), table[int(headed) :]
     used, remarks = columns.features_in(names, label)
+    body.require_width(len(names), "Check the separators, name every column, and remove any title")
+    for at in {at for at in range(1, len(names)) if not names[at]} - positions(names, columns.ignore):
+        if (body.frame([at], dtype=str) != "").any(axis=None):
+            raise InputError(f"column {at + 1} has values but no name. Name it, or add it to `ignore`")
+    labels = as_text(body.frame([label], dtype=str).iloc[:, 0])
+    # A first row that is taken the wrong way adds a row or loses one.
+    alike = labels.index[labels == first[label]]
+    if not is_number(first[label]) and headed and len(alike):
+        raise InputError(f"line {alike[0]} repeats {first[label]!r} from the header. Keep one header row")
+    if not is_numeric_cell(first[label]) and not headed and len(alike) == 1 and len(labels) > 10:
+        raise InputError(f"the first row alone has the label {first[label]!r}. If it is a header, put that in `label`")
+    if (decimal := body.decimal_mark([*used, label])) == ",":
+        labels = labels.str.replace(r"^([+-]?\d*),(\d)", r"\1.\2", regex=True)
 
     def features_of(kept: np.ndarray) -> np.ndarray:
-        table = frame.iloc[kept, used]
-        if text := [names[at] for at, kind in zip(used, table.dtypes, strict=True) if kind.kind not in "biuf"]:
-            raise InputError(f"column {text[0]!r} does not hold numbers. Convert it, or add it to `ignore`")
-        features = finite(table.to_numpy(float, na_value=np.nan), kept, [names[at] for at in used])
-        columns.require_no_identifier(names, used, features)
-        return features
-
-    return Rows(source, frame.iloc[:, label].to_numpy(), len(used), features_of, remarks)
-
-
-def from_arrays(source: str, features: Any, labels: Any, columns: Columns) -> Rows:
-    if hasattr(features, "columns") and np.shape(labels) == (len(features),):
-        return from_frame(
-            source, features.assign(**{"(labels)": np.asarray(labels)}), replace(columns, label="(labels)")
-        )
-    sparse = hasattr(features, "tocsr")
-    try:
-        features, labels = features.tocsr() if sparse else np.asarray(features), np.atleast_1d(np.squeeze(labels))
-    except ValueError:
-        raise InputError("the rows differ in length. Give a table of features, and one label for each row") from None
-    if features.ndim != 2 or features.dtype.kind not in "biuf" or labels.shape != features.shape[:1]:
-        raise InputError(
-            f"the features have shape {features.shape} and type {features.dtype}, and the labels {labels.shape}. "
-            "Give a table of real numbers, and one label for each row"
-        )
-    require_width(max(1, features.shape[1] - len(columns.ignore)))
-    used, remarks = columns.features_in([str(at + 1) for at in range(features.shape[1])], label=-1)
-
-    def features_of(kept: np.ndarray) -> np.ndarray:
-        table = features[kept][:, used].astype(float, copy=False)
-        return finite(table.toarray() if sparse else table, kept, [str(at + 1) for at in used])
+        return columns.features(body[kept].frame(used, decimal=decimal), names, used)
 
     return Rows(source, labels, len(used), features_of, remarks)
 
 
-def finite(features: np.ndarray, kept: np.ndarray, names: list[str]) -> np.ndarray:
-    if not np.isfinite(features).all():
-        row, column = np.argwhere(~np.isfinite(features))[0]
-        place = f"row {np.flatnonzero(kept)[row] + 1}, column {names[column]}"
-        raise InputError(f"{place} holds {features[row, column]}, not a finite number. Fill it in or remove the row")
-    return features
+def from_frame(source: str, frame: pd.DataFrame, columns: Columns) -> Rows:
+    names, frame = [str(name) for name in frame.columns], frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    label = columns.label_in(names)
+    used, remarks = columns.features_in(names, label)
+    labels = as_text(frame.iloc[:, label])
+    return Rows(source, labels, len(used), lambda kept: columns.features(frame.iloc[kept, used], names, used), remarks)
+
+
+def from_arrays(source: str, features: Any, labels: Any, columns: Columns, places: pd.Index | None = None) -> Rows:
+    """Arrays hold only features, so they are not searched for identifiers. `places` name the rows in messages."""
+    if isinstance(features, pd.DataFrame) and np.shape(labels) == (len(features),):
+        joined = features.assign(**{"(labels)": np.asarray(labels)})
+        return from_frame(source, joined, replace(columns, label="(labels)"))
+    sparse, remedy = hasattr(features, "tocsr"), "Give a table of numbers, and one label for each row"
+    with parsing("rows of one length", remedy):
+        features, labels = features.tocsr() if sparse else np.asarray(features), np.atleast_1d(np.squeeze(labels))
+    if features.ndim != 2 or labels.shape != features.shape[:1]:
+        raise InputError(f"the features have shape {features.shape}, and the labels {labels.shape}. {remedy}")
+    require_width(max(1, features.shape[1] - len(columns.ignore)))
+    used, remarks = columns.features_in([str(at + 1) for at in range(features.shape[1])], label=-1)
+    places = pd.RangeIndex(1, len(labels) + 1, name="row") if places is None else places
+
+    def features_of(kept: np.ndarray) -> np.ndarray:
+        values = features[kept][:, used].toarray() if sparse else features[np.ix_(kept, used)]
+        return finite_numbers(pd.DataFrame(values, places[kept], np.add(used, 1), copy=False), "Correct it")
+
+    return Rows(source, as_text(pd.Series(labels, places)), len(used), features_of, remarks)
+
+
+def from_libsvm(source: str, lines: list[str], columns: Columns) -> Rows:
+    from sklearn.datasets import load_svmlight_file
+
+    # scikit-learn takes neither text for a label nor indices out of order. It refuses 1,2 and 1:2 as labels.
+    labels, file = {}, io.BytesIO()
+    for line, text in enumerate(lines, 1):
+        if words := re.sub(r"qid:\S+", "", text.partition("#")[0]).split():
+            labels[line], pairs = words[0], sorted(words[1:], key=lambda pair: (pair.find(":"), pair))
+            file.write(" ".join([words[0] if re.search("[,:]", words[0]) else "0", *pairs, "\n"]).encode())
+    places = pd.Index(labels, name="line")
+    try:
+        file.seek(0)
+        features, _ = load_svmlight_file(file)
+    except (ValueError, OverflowError) as error:
+        line = places[file.getvalue().count(b"\n", 0, file.tell()) - 1]
+        raise InputError(f"line {line} is not LIBSVM: {error}. Write it as: label index:value …") from None
+    return from_arrays(source, features, list(labels.values()), columns, places)
+
+
+def read_targets(path: Path) -> np.ndarray:
+    """One number or one row for each agent, under an optional header."""
+    if suffix_of(path) in BINARY:
+        if len(arrays := named_arrays(path)) != 1:
+            raise InputError(f"it holds {len(arrays)} arrays. Save the targets alone")
+        return next(iter(arrays.values()))
+    table, remedy = Table.of(read_lines(path)), "Keep only the targets, in the agents' order"
+    (first,) = table[:1].words()
+    table.require_width(len(first), remedy)
+    targets = (table if all(map(is_numeric_cell, first)) else table[1:]).numbers(range(len(first)), remedy)
+    if len(first) > 1 and (IDENTIFIER.fullmatch(first[0]) or looks_like_identifier(targets[:, 0], leading=True)):
+        raise InputError(f"the first column seems to number the agents. {remedy}; or save them as .npy")
+    return targets[0] if len(targets) == 1 else targets

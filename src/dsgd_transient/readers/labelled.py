@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.readers.labels import fold, is_missing, is_number, label_order, listing
 
-MAX_FEATURES = 16_000
 MAX_CELLS = 200_000_000
 """Rows kept times features: 1.6 GB."""
 
@@ -29,37 +29,25 @@ class Rows:
     """What a reader found. Features are converted only for the rows that are kept."""
 
     source: str
-    labels: np.ndarray
-    """As they were written."""
+    labels: Any
+    """A pandas Series of text, by line or by row."""
     width: int
     features_of: Callable[[np.ndarray], np.ndarray]
     """The features of the rows that a mask picks."""
     remarks: Sequence[str]
-    lines: Sequence[int] = ()
-    """Each row's line, if the source is a table in a file."""
 
-    def __post_init__(self) -> None:
-        require_width(self.width)
-        if not len(self.labels):
+    def spellings(self, wanted: Sequence[object] = ()) -> list[str]:
+        """The different labels. A class that is asked for, such as NA, is not a missing one."""
+        if self.labels.empty:
             raise InputError("there are no rows. Save the data again with their rows")
-
-    def spellings(self, wanted: Sequence[object] = ()) -> tuple[np.ndarray, np.ndarray]:
-        """The different labels, and which each row has. A class that is asked for, such as NA, is not a missing one."""
-        as_text = self.labels.astype(str)
-        if self.labels.dtype == object:
-            as_text[[label is None for label in self.labels]] = ""
-        spellings, firsts, spelt = np.unique(as_text, return_index=True, return_inverse=True)
-        asked_for = [fold(str(name)) for name in wanted]
-        for text, row in zip(spellings, firsts, strict=True):
-            if is_missing(text) and fold(text) not in asked_for:
-                place = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
-                raise InputError(f"{place} has a missing label. Fill it in or remove the row")
-        return spellings, spelt
+        for row, text in self.labels.drop_duplicates().items():
+            if is_missing(text) and fold(text) not in [fold(str(name)) for name in wanted]:
+                raise InputError(f"{self.labels.index.name} {row} has a missing label. Fill it in or remove the row")
+        return sorted(self.labels.unique())
 
     def classified(self, wanted: Sequence[object] | None, two: bool) -> Dataset:
-        spellings, spelt = self.spellings(wanted or ())
-        keys = [class_key(spelling) for spelling in spellings]
-        names = {key: key if is_number(key) else str(name) for key, name in zip(keys, spellings, strict=True)}
+        keys = {text: class_key(text) for text in self.spellings(wanted or ())}
+        names = {key: key if is_number(key) else text for text, key in keys.items()}
         found = sorted(names, key=label_order)
         kept = found if wanted is None else [class_key(str(name)) for name in wanted]
         shown = listing([names[key] for key in found])
@@ -74,16 +62,15 @@ class Rows:
         if wanted is None and len(kept) > max(10, len(self.labels) / 2):
             raise InputError(f"most rows have a label of their own: {shown}. Check `label`, or use least_squares")
         numbers = {key: number for number, key in enumerate(kept)}
-        labels = np.array([numbers.get(key, -1) for key in keys])[spelt]
+        labels = self.labels.map({text: numbers.get(key, -1) for text, key in keys.items()}).to_numpy()
         classes = tuple(names[key] for key in kept)
         about = f"classes {' and '.join(classes)}" if two else f"classes {listing(classes)}"
         return self.dataset(labels >= 0, labels, classes, about)
 
     def numeric(self) -> Dataset:
-        spellings, spelt = self.spellings()
-        if words := [str(spelling) for spelling in spellings if not is_number(spelling)]:
+        if words := [text for text in self.spellings() if not is_number(text)]:
             raise InputError(f"the label {words[0][:40]!r} is not a number. Check `label`, or use logistic or softmax")
-        labels = spellings.astype(float)[spelt]
+        labels = self.labels.to_numpy(float)
         return self.dataset(np.full(len(labels), True), labels, (), f"labels from {labels.min():g} to {labels.max():g}")
 
     def dataset(self, kept: np.ndarray, labels: np.ndarray, classes: tuple[str, ...], about: str) -> Dataset:
@@ -93,11 +80,6 @@ class Rows:
         size = f"{rows:,} rows, {self.width:,} feature{'s' * (self.width > 1)}"
         summary = "; ".join([f"{self.source}: {size}, {about}", *self.remarks])
         return Dataset(self.features_of(kept), labels[kept], classes, summary)
-
-
-def require_width(width: int) -> None:
-    if not 1 <= width <= MAX_FEATURES:
-        raise InputError(f"there are {width:,} features. Give from 1 to {MAX_FEATURES:,}, beside the label")
 
 
 def class_key(label: str) -> str:

@@ -1,6 +1,5 @@
 """The nodes and links that a file or a networkx graph lists, and the graph that they make."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,39 +10,31 @@ from dsgd_transient.networks.graphs import Graph, require_agents
 from dsgd_transient.networks.matrices import real_stack
 from dsgd_transient.readers.labels import label_order
 
-Links = list[tuple[Any, Any]]
-
 
 @dataclass(frozen=True)
 class Listing:
-    """`arrows` are one-way pairs of agents, and `edges` two-way. A plain list has arrows that are not `declared` so."""
+    """`links` has rows (source, target, whether it goes one way). Those of a plain list are not `declared` one-way."""
 
     names: list[str]
-    arrows: np.ndarray
-    edges: np.ndarray
+    links: np.ndarray
     ignored: str
     declared: bool = True
 
     @classmethod
-    def of(cls, labels: dict[Any, Any], arrows: Links, edges: Links, ignored: str, declared: bool = True) -> "Listing":
+    def of(cls, labels: dict[Any, Any], links: list[tuple], ignored: str, declared: bool = True) -> "Listing":
         """Number the nodes in order. `labels` maps each to what messages should also call it, or to None."""
         require_agents(len(labels))
         agents = {node: agent for agent, node in enumerate(sorted(labels, key=label_order))}
-        for node in {node for link in arrows + edges for node in link} - agents.keys():
+        for node in {node for link in links for node in link[:2]} - agents.keys():
             raise InputError(f"a link names {node!r}, which is not among the nodes. Correct the link, or add the node")
-
-        def numbered(links: Links) -> np.ndarray:
-            return np.array([agents[node] for link in links for node in link], int).reshape(-1, 2)
-
-        def name(node: Hashable) -> str:
-            return str(node) if labels[node] in (None, "", str(node)) else f"{labels[node]} (id {node})"
-
-        return cls([name(node) for node in agents], numbered(arrows), numbered(edges), ignored, declared)
+        numbered = np.array([(agents[source], agents[target], one_way) for source, target, one_way in links], int)
+        names = [str(key) if labels[key] in (None, "", str(key)) else f"{labels[key]} (id {key})" for key in agents]
+        return cls(names, numbered.reshape(-1, 3), ignored, declared)
 
     def graph(self, directed: bool | None) -> tuple[Graph, list[str]]:
         """The connected graph, and what was left out of it."""
-        n, listed = len(self.names), np.concatenate([self.arrows, self.edges])
-        both_ways = Graph.from_pairs(n, np.concatenate([listed, self.edges[:, ::-1]]), directed=True)
+        n, listed, two_way = len(self.names), self.links[:, :2], self.links[:, 2] == 0
+        both_ways = Graph.from_pairs(n, np.concatenate([listed, listed[two_way, ::-1]]), directed=True)
         undirected = Graph.from_pairs(n, listed)
         one_way = undirected.arrows - both_ways.arrows if self.declared else 0
         if one_way and directed is None:
@@ -51,7 +42,7 @@ class Listing:
                 f"the graph is directed, and {one_way:,} of its links go one way only. "
                 "Set `directed` to true to keep their direction, or to false to use every link both ways"
             )
-        if directed and len(self.edges) and not len(self.arrows):
+        if directed and len(listed) and two_way.all():
             raise InputError("the graph declares its links undirected. Remove `directed`, or save it as directed")
         graph = both_ways if directed else undirected
         graph.require_connected(self.names)
@@ -61,10 +52,9 @@ class Listing:
 
 
 def from_networkx(graph: Any) -> Listing:
-    links = list(graph.edges())
-    arrows, edges = (links, []) if graph.is_directed() else ([], links)
+    links = [(source, target, graph.is_directed()) for source, target in graph.edges()]
     weighted = any(weight != 1 for *_, weight in graph.edges(data="weight", default=1))
-    return Listing.of(dict(graph.nodes(data="label")), arrows, edges, ignored="weights" * weighted)
+    return Listing.of(dict(graph.nodes(data="label")), links, ignored="weights" * weighted)
 
 
 def from_adjacency(values: Any) -> Listing:
@@ -74,9 +64,7 @@ def from_adjacency(values: Any) -> Listing:
         raise InputError("a stack holds one period of mixing matrices, not a graph. Give it as `matrix`")
     stochastic = any(np.allclose(matrix.sum(axis), 1, atol=0.02) for axis in (0, 1))
     if (matrix % 1).any() and (stochastic or (matrix.diagonal().all() and matrix.max() < 1)):
-        raise InputError(
-            "this looks like a mixing matrix. Give it as `matrix`; or, to use only its links, set them to 1"
-        )
+        raise InputError("this looks like a mixing matrix. Give it as `matrix`, or set its links to 1")
     links = np.argwhere(matrix)
     names = [f"row {agent + 1}" for agent in range(len(matrix))]
-    return Listing(names, links, links[:0], "weights" * bool((matrix[*links.T] != 1).any()))
+    return Listing(names, np.insert(links, 2, True, axis=1), "weights" * bool((matrix[*links.T] != 1).any()))

@@ -5,16 +5,15 @@ import gzip
 import io
 import lzma
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from csv import QUOTE_NONNUMERIC
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from dsgd_transient.errors import InputError
 
-WORKBOOKS = (".xlsx", ".xls", ".ods")
 _UNPACKERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -46,11 +45,8 @@ def parsing(kind: str, remedy: str = "Correct it or save it again") -> Iterator[
     except InputError:
         raise
     except Exception as error:
-        raise InputError(_unreadable(kind, error, remedy)) from None
-
-
-def _unreadable(kind: str, error: Exception, remedy: str) -> str:
-    return f"this cannot be read as {kind} ({str(error).partition(' -- ')[0].rstrip('. ')[:200]}). {remedy}"
+        cause = str(error).partition(" -- ")[0].rstrip(". ")[:200]
+        raise InputError(f"this cannot be read as {kind} ({cause}). {remedy}") from None
 
 
 def suffix_of(path: Path) -> str:
@@ -62,18 +58,25 @@ def open_bytes(path: Path) -> IO[bytes]:
     return _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
 
 
-def text_lines(path: Path) -> Iterator[str]:
-    try:
+def read_lines(path: Path, most: int | None = None) -> list[str]:
+    """The lines of a text file, or of a workbook as CSV."""
+    if suffix_of(path) in (".xlsx", ".xls", ".ods"):
+        return _sheet_lines(path)
+    with parsing("text", "Check that it is whole, and packed as its name says"), open_bytes(path) as file:
         # Bytes of a legacy code page become escapes, so names that differ stay different.
-        with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="backslashreplace") as file:
-            for text in file:
-                if "\0" in text:
-                    raise InputError("this is not UTF-8 text. Unpack it, or save it as UTF-8 text or CSV")
-                yield text
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(_unreadable("text", error, "Check that it is whole, and packed as its name says")) from None
+        lines = list(islice(io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace"), most))
+    if any("\0" in text for text in lines):
+        raise InputError("this is not UTF-8 text. Unpack it, or save it as UTF-8 text or CSV")
+    return lines
 
 
-def opening_text(path: Path) -> str:
-    """The first lines, by which formats are recognised."""
-    return "" if suffix_of(path) in WORKBOOKS else "".join(islice(text_lines(path), 50))
+def _sheet_lines(path: Path) -> list[str]:
+    import pandas as pd
+
+    with parsing("a workbook"), open_bytes(path) as file:
+        book = pd.read_excel(file, None, header=None, dtype=str, engine="calamine", na_filter=False)
+    sheets = [sheet.loc[:, (sheet != "").any()] for sheet in book.values() if not sheet.empty]
+    if len(sheets) != 1:
+        raise InputError(f"{len(sheets)} sheets hold data. Save the one to read as a workbook of its own, or as CSV")
+    one_line_a_row = sheets[0].replace(r"\s", " ", regex=True)
+    return one_line_a_row.to_csv(header=False, index=False, quoting=QUOTE_NONNUMERIC).splitlines(keepends=True)
