@@ -53,7 +53,7 @@ def round_numbers(low: float, high: float) -> list[float]:
     """
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     decades = math.log10(high / low)
-    if decades > 2.3:
+    if decades > 2.7:
         stride = math.ceil(decades / 5.5)
         ticks = [10.0**power for power in powers if power % stride == 0]
     else:

@@ -95,8 +95,8 @@ KINDS = (
         ("errors", "bits"),
         (lambda entry: entry.followed, every),
         "The error of each decentralized method and of centralized SGD, on one network of each topology. A marker "
-        "stands at K_T, from which on their ratio stays within the threshold. Where methods are compared, their "
-        "errors are also set against the bits that an agent has sent.",
+        "stands at K_T, from which on their ratio stays within the threshold; a value after ≈ is simulated or "
+        "approximate. Where methods are compared, their errors are also set against the bits that an agent has sent.",
         per_entry=True,
     ),
     FigureKind(

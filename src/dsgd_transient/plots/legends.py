@@ -48,6 +48,7 @@ def legend_beside(ax: Axes, entries: Entries, title: str) -> float:
         return 0
     legend = ax.legend(entries.values(), entries.keys(), loc="upper left", bbox_to_anchor=(1.04, 1), **LOOK)
     size = float(legend.get_texts()[0].get_fontsize())
+    legend.set_alignment("left")
     entitle(legend, title, 16 * size)
     fit_texts(legend, 27 * size)
     return legend.get_window_extent().height / ax.figure.dpi

@@ -112,15 +112,9 @@ def draw_panels(figure: Figure, panels: list[Panel], columns: int) -> list[list[
 
 def add_legends(figure: Figure, rows: list[list[Axes]], panel_points: float, own_legends: bool, metric: str) -> float:
     """Returns the height that they need, in inches."""
-    entries = {ax: entries_of(ax) for ax in figure.axes}
     shared, height = entries_of(*figure.axes), 0.0
-    if own_legends:
-        shared = {
-            label: handle
-            for label, handle in shared.items()
-            if explains(handle) or all(label in own for own in entries.values())
-        }
-        for row in rows:
-            left_over = [{label: entries[ax][label] for label in entries[ax] if label not in shared} for ax in row]
-            height += max(legend_under(ax, own, panel_points - 20) for ax, own in zip(row, left_over, strict=True))
+    own = {ax: {label: each for label, each in entries_of(ax).items() if not explains(each)} for ax in figure.axes}
+    if own_legends and len({tuple(entries) for entries in own.values()}) > 1:
+        shared = {label: handle for label, handle in shared.items() if explains(handle)}
+        height = sum(max(legend_under(ax, own[ax], panel_points - 20) for ax in row) for row in rows)
     return height + legend_below(figure, shared, metric)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import TIMES, measured
@@ -18,6 +19,8 @@ COLOURS = ["#332288", "#CC6677", "#44AA99", "#DDAA33", "#882255", "#66AADD", "#1
 COLOURS += ["#663300", "#555555"]
 MARKERS = "osD^vPX<>ph*"
 THEORY: dict[str, Any] = {"color": "0.5", "linewidth": 0.7, "zorder": 1}
+KEY: dict[str, Any] = {"color": "0.3", "marker": "o"}
+"""The mark by which a legend explains an engine."""
 TRAITS = ("experiment", "algorithm", "topology", "n", "metric")
 """What can tell cases apart. Each has a column TRAIT_words."""
 
@@ -28,10 +31,14 @@ class Series:
     label: str
     colour: Any
     marker: str
+    weight: float = 1
+    """Related algorithms nearly coincide, so each is drawn thinner than the one under it."""
 
     @property
     def look(self) -> dict[str, Any]:
-        return {"color": self.colour, "marker": self.marker}
+        sizes = {"linewidth": self.weight * rcParams["lines.linewidth"]}
+        sizes["markersize"] = self.weight**0.7 * rcParams["lines.markersize"]
+        return {"color": self.colour, "marker": self.marker, **sizes}
 
 
 def differing(cases: pd.DataFrame, traits: tuple[str, ...]) -> list[str]:
@@ -42,10 +49,12 @@ def series_of(view: View, ax: Axes, traits: tuple[str, ...], usual: str = "topol
     """One series for each combination of `traits`. Those that differ make the labels, and the others the title."""
     apart = differing(view.cases, traits) or [usual]
     set_title(view, ax, [trait for trait in traits if trait not in apart])
-    columns = [f"{trait}_words" for trait in apart]
+    groups = view.cases.groupby([f"{trait}_words" for trait in apart], sort=False)
+    layered = apart == ["algorithm"] and len(groups) > 1
+    weights = np.geomspace(min(1 + 0.2 * len(groups), 2), 0.75, len(groups)) if layered else np.ones(len(groups))
     return [
-        Series(cases, ", ".join(map(str, key)), *look_of(view, cases.iloc[0], apart))
-        for key, cases in view.cases.groupby(columns, sort=False)
+        Series(cases, ", ".join(map(str, key)), *look_of(view, cases.iloc[0], apart), weight)
+        for (key, cases), weight in zip(groups, weights, strict=True)
     ]
 
 
@@ -83,34 +92,30 @@ def topology_look(view: View, case: Any) -> tuple[Any, str]:
 def draw_times(ax: Axes, series: Series, x: pd.Series, unit: Any = 1.0, label: str = "", joined: bool = True) -> None:
     """Transient times in multiples of `unit`: a line through those computed, and intervals on those simulated.
 
-    A computed value gets a hollow marker only where there is no simulated one. An approximate line is dashed.
+    A computed value gets a marker only where there is no simulated one.
     """
-    add_entry(ax, label or series.label, linestyle="", **series.look)
+    add_entry(ax, label or series.label, linestyle="", color=series.colour, marker=series.marker)
     cases = measured(series.cases.assign(x=x, unit=unit)).dropna(subset=["x", "unit"]).sort_values("x", kind="stable")
     simulated = cases[cases.sampled]
     for adjective, computed in cases[~cases.sampled].groupby("adjective", sort=False):
         marks = computed_marks(computed.exact.iloc[0], joined)
         alone = list(~computed.x.isin(simulated.x))
         ax.plot(computed.x, computed.transient_time / computed.unit, markevery=alone, **series.look, **marks)
-        add_entry(ax, str(adjective), explains=True, color="0.3", marker="o", **marks)
+        add_entry(ax, str(adjective), explains=True, **KEY, **marks)
     if len(simulated):
-        value, low, high = (simulated[name].to_numpy() / simulated.unit.to_numpy() for name in TIMES)
-        # An interval with no upper end gets an arrow.
-        ax.vlines(simulated.x, low, np.where(np.isfinite(high), high, value), color=series.colour, linewidth=0.8)
-        open_ended = ~np.isfinite(high)
-        ax.plot(
-            simulated.x[open_ended],
-            value[open_ended],
-            linestyle="",
-            color=series.colour,
-            marker=r"$\uparrow$",
-            markersize=12,
-        )
-        guided = joined and len(simulated) == len(cases)
-        ax.plot(simulated.x, value, linestyle="-" if guided else "", linewidth=0.4, zorder=3, **series.look)
-        add_entry(
-            ax, f"{simulated.adjective.iloc[0]}, 95% interval", explains=True, color="0.3", marker="o", linestyle=""
-        )
+        draw_simulated(ax, series, simulated, joined and len(simulated) == len(cases))
+
+
+def draw_simulated(ax: Axes, series: Series, cases: pd.DataFrame, joined: bool) -> None:
+    value, low, high = (cases[name].to_numpy() / cases.unit.to_numpy() for name in TIMES)
+    bounded = np.isfinite(high)
+    ax.vlines(cases.x, low, np.where(bounded, high, value), color=series.colour, linewidth=0.8)
+    if not bounded.all():
+        arrow = {"marker": r"$\uparrow$", "markersize": 12, "markeredgewidth": 0, "linestyle": ""}
+        ax.plot(cases.x[~bounded], value[~bounded], color=series.colour, **arrow)
+    # With no computed line to follow, a hairline guides the eye.
+    ax.plot(cases.x, value, linestyle="-" if joined else "", zorder=3, **series.look | {"linewidth": 0.5})
+    add_entry(ax, f"{cases.adjective.iloc[0]}, 95% interval", explains=True, linestyle="", **KEY)
 
 
 def computed_marks(exact: bool, joined: bool) -> dict[str, Any]:

@@ -159,6 +159,6 @@ class Layout:
     height: float = 2.2
     """Of one panel without its legend, in inches, at a font size of 8."""
     own_legends: bool = False
-    """Whether labels carry a panel's own numbers. Only the entries that all panels have are then shared."""
+    """Whether labels carry a panel's own numbers. If they then differ, each panel gets its own legend."""
     beside: bool = True
     """Whether a lone panel may have its legend to the right, where the figure is wide enough."""

@@ -35,6 +35,7 @@ AXES = {
     "threshold": "threshold $c$",
     "local_steps": "local steps $H$",
     "link_failure": "failure rate of links $p$",
+    "seed": "one point for each seed",
     "batch": "batch size",
 }
 

@@ -49,12 +49,15 @@ def usual_trait(view: View) -> str:
 def draw_error(ax: Axes, series: Series, case: Any, error: pd.Series, per_step: float) -> None:
     error, look = error.dropna(), {"color": series.colour, "linestyle": line_style(case)}
     steps = error.index.to_numpy(float)
-    ax.plot(steps * per_step, error, **look)
+    ax.plot(steps * per_step, error, linewidth=series.look["linewidth"], **look)
     add_entry(ax, f"{marked(series.label, case)}: {outcome(case)}", marker=series.marker, **look)
     if case.status == "ok" and len(steps) and case.transient_time <= steps[-1]:
         level = np.exp(np.interp(np.log(case.transient_time), np.log(steps), np.log(error)))
-        dot = {"markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.5, "zorder": 4}
-        ax.plot(case.transient_time * per_step, level, **series.look, **dot)
+        interval = np.clip([case.ci_low, case.ci_high], 1, steps[-1]) * per_step
+        if case.sampled:
+            ax.plot(interval, [level, level], color=series.colour, linewidth=0.8, zorder=4)
+        dot = {"markersize": 1.4 * series.look["markersize"], "markeredgecolor": "white", "markeredgewidth": 0.4}
+        ax.plot(case.transient_time * per_step, level, zorder=4, **series.look | dot)
 
 
 def outcome(case: Any) -> str:

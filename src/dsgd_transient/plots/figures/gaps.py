@@ -26,7 +26,7 @@ def gaps(view: View, ax: Axes) -> None:
     for series in series_of(View(view.results, view.words, cases, networks), ax, ("topology", "weights")):
         sizes = series.cases.sort_values("n")
         joined = "-" if sizes.n.is_unique else ""
-        ax.plot(sizes.n, sizes.gap, label=series.label, linestyle=joined, markersize=3, **series.look)
+        ax.plot(sizes.n, sizes.gap, label=series.label, linestyle=joined, **series.look)
     label_axes(ax, view.words.axis("n"), view.words.axis("gap"))
 
 
@@ -54,6 +54,7 @@ def network(view: View, ax: Axes) -> None:
         ax.add_collection(LineCollection(list(places[built.graph.links]), colors="0.6", linewidths=0.5, zorder=1))
     ax.scatter(*places.T, s=min(14, 400 / built.n), color=topology_look(view, case)[0], linewidths=0)
     ax.set(title=f"{case.topology_words}, {case.n_words}", aspect="equal", adjustable="datalim")
+    ax.margins(0.1)
     ax.set_axis_off()
 
 

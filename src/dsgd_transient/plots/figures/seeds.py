@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import measured
-from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.series import draw_times, note_missing, series_of
 from dsgd_transient.plots.varied import TRAITS
 from dsgd_transient.plots.view import Layout, Panel, View, best, plot
@@ -27,8 +27,10 @@ def seeds(view: View, ax: Axes) -> None:
         shifts = (series.cases.level.rank() - (len(series.cases) + 1) / 2) / len(series.cases)
         draw_times(ax, series, place + 0.6 * shifts, joined=False)
     note_missing(view, ax)
-    label_axes(ax, view.words.own("seed") or "one point for each seed", view.words.axis("transient_time"), "linear")
-    ax.set(xticks=[], xlim=(-0.6, len(every_series) - 0.4))
+    label_axes(ax, view.words.axis("seed"), view.words.axis("transient_time"), "linear")
+    names = [wrapped(series.label, letters=14) for series in every_series]
+    ax.set_xticks(range(len(names)), names, rotation=90 if len(names) > 4 else 0)
+    ax.set_xlim(-0.6, len(names) - 0.4)
 
 
 def layout(view: View, kind: str) -> Layout:

@@ -14,8 +14,8 @@ def sensitivity(view: View, ax: Axes) -> None:
     """K_T against a number that `vary` sets. If it sets several, choose one, as in `varied="threshold"`."""
     view = methods(along_one_key(view))
     for series in series_of(view, ax, TRAITS):
-        draw_times(ax, series, series.cases.level)
         form = series.cases[series.cases.predicted >= 1].drop_duplicates("level").sort_values("level")
+        draw_times(ax, series, series.cases.level, joined=len(form) < series.cases.level.nunique())
         if len(form) > 1:
             draw_guide(ax, form.level, form.predicted, "closed form")
     note_missing(view, ax)
