@@ -15,6 +15,7 @@ from dsgd_transient.model.trial import Trial
 
 RING = dt.network("ring", 5)
 CHORDS = dt.network(nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 0), (1, 0)]), directed=True)
+TOP = dt.TopK()
 RNG = np.random.default_rng(0)
 
 
@@ -91,8 +92,8 @@ def test_a_rule_with_hidden_state_is_refused():
         ({"name": "choco", "compressor": {"kind": "top_k", "share": 0.2}}, 1, 2 * (32 + 4)),
         ({"name": "choco", "compressor": {"kind": "random_k", "share": 0.3}}, 1, 3 * 32),
         ({"name": "cedas", "compressor": {"kind": "quantize", "levels": 3}}, 1, 32 + 10 * 3),
-        (lambda x, gradient, step, mix, q=dt.TopK(): mix(x - step * q(gradient)), 1, 32 * 10),
-        (lambda x, gradient, step, mix, q=dt.TopK(): mix(x) - step * mix(q(gradient)), 2, 32 * 10 + 36),
+        (lambda x, gradient, step, mix, q=TOP: mix(x - step * q(gradient)), 1, 32 * 10),
+        (lambda x, gradient, step, mix, q=TOP: mix(x) - step * mix(q(gradient)), 2, 32 * 10 + 36),
     ],
 )
 def test_communication_is_counted_from_the_trace(algorithm, messages, bits):

@@ -92,7 +92,7 @@ def looks(max_steps: int, period: int, earliest: float) -> Iterator[int]:
 
 def mark_before(step: int, period: int) -> int:
     marks = all_marks(period)
-    return int(marks[max(1, marks.searchsorted(step, side="right") - 1)])
+    return int(marks[max(1, int(marks.searchsorted(step, side="right")) - 1)])
 
 
 def last_step(goal: Goal) -> int:
