@@ -39,48 +39,51 @@ def mixed(tmp_path_factory):
     return config, folder / "out", snakemake(config, folder / "out")
 
 
-@pytest.mark.xdist_group("mixed")
-class TestOneRun:
-    def test_every_case_has_its_row_and_status(self, mixed):
-        times = table(mixed[1])
-        header = "experiment,algorithm,engine,topology,weights,n,gap,transient_time,ci_low,ci_high,status,note"
-        assert ",".join(times).startswith(header)
-        statuses = {AWKWARD: "ok", "wild seed=0": "diverged", "short seed=0": "not_reached", "own": "ok"}
-        assert set(zip(times.experiment, times.status, strict=True)) == set(statuses.items())
-        simulated, exact = times.query("n == 8 and status == 'ok'").transient_time
-        assert (simulated, exact) == (dt.transient_time(dt.Quadratic(), dt.network("ring", 8), runs=40).value, 1360)
+def test_every_case_has_its_row_and_status(mixed):
+    times = table(mixed[1])
+    header = "experiment,algorithm,engine,topology,weights,n,gap,transient_time,ci_low,ci_high,status,note"
+    assert ",".join(times).startswith(header)
+    statuses = {AWKWARD: "ok", "wild seed=0": "diverged", "short seed=0": "not_reached", "own": "ok"}
+    assert set(zip(times.experiment, times.status, strict=True)) == set(statuses.items())
+    simulated, exact = times.query("n == 8 and status == 'ok'").transient_time
+    assert (simulated, exact) == (dt.transient_time(dt.Quadratic(), dt.network("ring", 8), runs=40).value, 1360)
 
-    def test_the_run_warns_first_and_then_says_little(self, mixed):
-        said = mixed[2].stderr
-        assert re.search(r"short seed=0: dsgd on ring, n = 8 needs .* engines: \[exact\]", said)
-        assert said.count("my $(net) {1}.csv: 5 agents, 5 links") == 1 and "100%|" in said
-        assert len((mixed[2].stdout + said).split("\n")) < 45
 
-    def test_the_report_has_every_figure_and_keeps_text_as_text(self, mixed):
-        html = (mixed[1] / "figures/report.html").read_text()
-        assert "&lt;b&gt;run&lt;/b&gt;" in html and "<b>run" not in html
-        assert html.count("data:image/png") == len(list(mixed[1].glob("figures/*.png"))) > 5
+def test_the_run_warns_first_and_then_says_little(mixed):
+    said = mixed[2].stderr
+    assert re.search(r"short seed=0: dsgd on ring, n = 8 needs .* engines: \[exact\]", said)
+    assert said.count("my $(net) {1}.csv: 5 agents, 5 links") == 1 and "100%|" in said
+    assert len((mixed[2].stdout + said).split("\n")) < 45
 
-    def test_snakemakes_own_report_has_captions(self, mixed):
-        snakemake(mixed[0], mixed[1], "--report", mixed[1] / "own.html")
-        assert "levels off where the law is sharp" in (mixed[1] / "own.html").read_text()
 
-    def test_a_moved_folder_has_nothing_to_do_until_older_files_are_copied_in(self, mixed, tmp_path):
-        moved = shutil.copytree(mixed[0].parent, tmp_path / "moved", copy_function=shutil.copy)
-        config, out = moved / mixed[0].name, moved / "out"
-        assert "Nothing to be done" in snakemake(config, out).stderr
-        (out / TABLES).write_text((out / TABLES).read_text().replace("1360", "2964"))
-        assert job_counts(snakemake(config, out, TABLES)) == {"tables": 1, "total": 1}
-        assert table_texts(out) == table_texts(mixed[1])
+def test_the_report_has_every_figure_and_keeps_text_as_text(mixed):
+    html = (mixed[1] / "figures/report.html").read_text()
+    assert "&lt;b&gt;run&lt;/b&gt;" in html and "<b>run" not in html
+    assert html.count("data:image/png") == len(list(mixed[1].glob("figures/*.png"))) > 5
 
-    def test_a_clone_makes_its_committed_figures_again_and_drops_stale_ones(self, mixed, tmp_path):
-        shutil.copytree(mixed[1] / "figures", tmp_path / "figures")
-        wild = EXACT | {"step": {"scale": 1e6, "offset": 1}}
-        snakemake(write_config(tmp_path, wild), tmp_path)
-        names = {path.name for path in tmp_path.glob("figures/*")}
-        assert set(table(tmp_path).status) == {"diverged"} and "errors_own.png" not in names
-        assert names - {"generated.txt"} == set((tmp_path / "figures/generated.txt").read_text().splitlines()[1:])
-        assert (tmp_path / "figures/law.png").read_bytes() != (mixed[1] / "figures/law.png").read_bytes()
+
+def test_snakemakes_own_report_has_captions(mixed):
+    snakemake(mixed[0], mixed[1], "--report", mixed[1] / "own.html")
+    assert "levels off where the law is sharp" in (mixed[1] / "own.html").read_text()
+
+
+def test_a_moved_folder_has_nothing_to_do_until_older_files_are_copied_in(mixed, tmp_path):
+    moved = shutil.copytree(mixed[0].parent, tmp_path / "moved", copy_function=shutil.copy)
+    config, out = moved / mixed[0].name, moved / "out"
+    assert "Nothing to be done" in snakemake(config, out).stderr
+    (out / TABLES).write_text((out / TABLES).read_text().replace("1360", "2964"))
+    assert job_counts(snakemake(config, out, TABLES)) == {"tables": 1, "total": 1}
+    assert table_texts(out) == table_texts(mixed[1])
+
+
+def test_a_clone_makes_its_committed_figures_again_and_drops_stale_ones(mixed, tmp_path):
+    shutil.copytree(mixed[1] / "figures", tmp_path / "figures")
+    wild = EXACT | {"step": {"scale": 1e6, "offset": 1}}
+    snakemake(write_config(tmp_path, wild), tmp_path)
+    names = {path.name for path in tmp_path.glob("figures/*")}
+    assert set(table(tmp_path).status) == {"diverged"} and "errors_own.png" not in names
+    assert names - {"generated.txt"} == set((tmp_path / "figures/generated.txt").read_text().splitlines()[1:])
+    assert (tmp_path / "figures/law.png").read_bytes() != (mixed[1] / "figures/law.png").read_bytes()
 
 
 def test_a_dry_run_forecasts_the_examples_from_two_config_files(tmp_path):

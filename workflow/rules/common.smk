@@ -14,8 +14,8 @@ from dsgd_transient.pipeline.progress import Follower
 from dsgd_transient.pipeline.session import Session, marker
 
 PINS = Path(workflow.basedir, "environment.yml")
-ENVIRONMENT = PLAN_PATH.with_name("environment.yml").absolute()
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+ENVIRONMENT = PLAN_PATH.with_name("environment.yml").absolute() if IN_CONDA else PINS
 DRY = workflow.output_settings.dryrun
 
 
@@ -29,7 +29,8 @@ def open_session():
         session = Session(Written(values, written.folder), versions, Path(), DRY)
     except InputError as error:
         sys.exit(f"Cannot run {' with '.join(map(str, paths))}:\n{error}")
-    write_bytes(ENVIRONMENT, environment.for_jobs(PINS))
+    if IN_CONDA:
+        write_bytes(ENVIRONMENT, environment.for_jobs(PINS))
     return session
 
 

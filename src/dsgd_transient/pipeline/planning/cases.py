@@ -76,7 +76,9 @@ def variant_cases(variant: Variant, unvaried: Experiment, where: str, networks: 
 
 def entry_cases(experiment: Experiment, entry: Networks) -> Iterator[tuple[Case, int]]:
     """Each with the position of its algorithm."""
-    shared: dict[str, Any] = keys_of(Conditions, experiment) | keys_of(Goal, experiment) | {"problem": experiment.problem}
+    shared: dict[str, Any] = (
+        keys_of(Conditions, experiment) | keys_of(Goal, experiment) | {"problem": experiment.problem}
+    )
     unsampled = {key: Goal.model_fields[key].default for key in SAMPLING}
     for source in entry.sources(experiment.weights):
         for position, algorithm in enumerate(experiment.algorithms):

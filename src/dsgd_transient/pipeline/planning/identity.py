@@ -3,10 +3,9 @@
 Paths and times play no part. docs/architecture.md has the table.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.algorithms.tracing import Surroundings, trace
@@ -18,7 +17,7 @@ from dsgd_transient.networks.sources import network
 from dsgd_transient.pipeline.case import Case, is_builtin, keys_of
 from dsgd_transient.pipeline.contents import content, files_in, instance_hash, plain
 from dsgd_transient.pipeline.environment import LIBRARIES
-from dsgd_transient.pipeline.planning.imports import PACKAGE, PREFIX, ImportGraph
+from dsgd_transient.pipeline.planning.imports import PACKAGE, PREFIX, RULES, ImportGraph
 from dsgd_transient.pipeline.receipts import checksum
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.catalogue import PROBLEMS
@@ -58,14 +57,26 @@ class Identities:
         """Of some modules, all that they import, and the libraries that those import."""
         if roots not in self.known_code:
             modules = {name: self.graph[name] for name in self.graph.reached(map(qualified, roots))}
-            imported = {name.split(".")[0] for module in modules.values() for name in module.imports}
-            libraries = ["python", *(LIBRARIES[name] for name in imported & LIBRARIES.keys())]
+            imported = frozenset().union(*(module.imports for module in modules.values()))
+            libraries = {LIBRARIES.get(name.partition(".")[0], "python") for name in imported}
+            rules = self.rules({name.rpartition(".")[2] for name in imported if name.startswith(RULES)})
             checksums = {str(self.graph.paths[name]): module.checksum for name, module in modules.items()}
             self.checksums |= checksums
             sources = {name: module.checksum for name, module in modules.items()}
             versions = {name: self.versions[name] for name in libraries}
-            self.known_code[roots] = Identity(digest(sources, versions), frozenset(checksums))
+            self.known_code[roots] = Identity(digest(sources, versions, rules.hash), rules.files.union(checksums))
         return self.known_code[roots]
+
+    def rules(self, names: Set[str]) -> Identity:
+        """Of the built-in algorithms among `names`, by what they compute, not by the files that they share."""
+        algorithms = {name: ALGORITHMS[name] for name in names & ALGORITHMS.keys()}
+        sample = Surroundings(network("ring", 8), dim=10)
+        paths = [self.graph.paths[each.function.__module__] for each in algorithms.values()]
+        fingerprints = {name: trace(each, sample).fingerprint for name, each in algorithms.items()}
+        return Identity(digest(fingerprints), self.watched(paths))
+
+    def watched(self, paths: Iterable[Path]) -> frozenset[str]:
+        return frozenset(str(path) for path in paths if self.file(path))
 
     def resources(self, folder: str) -> list[str]:
         """Of the templates and styles in one of the package's folders."""
@@ -97,7 +108,7 @@ class Identities:
         read = list(files_in(case))
         if is_builtin(case.algorithm):
             read.append(self.graph.paths[ALGORITHMS[case.algorithm.name].function.__module__])
-        files = code.files | {str(path) for path in read if self.file(path)}
+        files = code.files | self.watched(read)
         return CaseIdentity(
             name, digest(traced, file_names), runs, instance, Identity(digest(own, runs, code.hash), files)
         )
@@ -108,13 +119,8 @@ class Identities:
         engines = [kind.module for name, kind in ENGINES.items() if name in texts]
         problems = [problem.__module__ for name, problem in PROBLEMS.items() if name in texts]
         code = self.code(*roots, *engines, *problems, *family_modules(texts))
-        sample = Surroundings(network("ring", 8), dim=10)
-        rules = {name: trace(each, sample).fingerprint for name, each in ALGORITHMS.items() if name in texts}
-        return combined(code, rules)
-
-
-def combined(code: Identity, *parts: Any) -> Identity:
-    return Identity(digest(code.hash, *parts), code.files)
+        rules = self.rules(texts)
+        return Identity(digest(code.hash, rules.hash), code.files | rules.files)
 
 
 def qualified(module: str) -> str:

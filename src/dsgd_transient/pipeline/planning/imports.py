@@ -9,6 +9,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
 PREFIX = "dsgd_transient"
+RULES = f"{PREFIX}.algorithms.rules."
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class ImportGraph:
     def reached(self, roots: Iterable[str]) -> list[str]:
         """The package's modules that the roots import, at any remove.
 
-        The walk does not enter a catalogue, which imports every record. The caller adds the records that it uses.
+        The walk enters neither a catalogue, which imports every record, nor a file of update rules.
+        The caller adds the records and the rules that are used.
         """
         found: set[str] = set()
         waiting = list(roots)
@@ -41,7 +43,7 @@ class ImportGraph:
             if (name := waiting.pop()) not in found:
                 found.add(name)
                 own = self[name].imports & self.paths.keys()
-                waiting += [each for each in own if not each.endswith(".catalogue")]
+                waiting += [each for each in own if not (each.endswith(".catalogue") or each.startswith(RULES))]
         return sorted(found)
 
 

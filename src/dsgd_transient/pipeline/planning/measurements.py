@@ -18,7 +18,7 @@ from dsgd_transient.pipeline.plan import Comparison, Plan, PlannedCase, Row, Tas
 from dsgd_transient.pipeline.planning import costs
 from dsgd_transient.pipeline.planning.batches import Work
 from dsgd_transient.pipeline.planning.cases import Placed, located
-from dsgd_transient.pipeline.planning.identity import CaseIdentity, Identities, combined, family_modules
+from dsgd_transient.pipeline.planning.identity import CaseIdentity, Identities, family_modules
 from dsgd_transient.plugins import Plugin
 
 
@@ -105,10 +105,10 @@ class MeasurementPlanner:
 
         engines = [kind.module for kind in ENGINES.values() if not kind.sampled]
         records = [type(cases[0].problem).__module__, *family_modules([*families, *own])]
-        identity = combined(self.identities.code("pipeline.peers", *engines, *records), name)
+        code = self.identities.code("pipeline.peers", *engines, *records)
         seconds = costs.comparison_seconds(cases[0], self.trial(cases[0]), families, len(members))
-        task = Task("compare", name, identity.hash, seconds, 4000, entry=members[0].placed.label.entry)
-        return Work(task, identity.files.union(*(tried.identity.result.files for tried in members)))
+        task = Task("compare", name, digest(code.hash, name), seconds, 4000, entry=members[0].placed.label.entry)
+        return Work(task, code.files.union(*(tried.identity.result.files for tried in members)))
 
 
 def case_task(tried: Tried) -> Task:
