@@ -52,7 +52,7 @@ class Call(Conditions):
         available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return self.threads or available
 
-    def trial(self, problem: Problem, network: Any, algorithm: Any) -> Trial:
+    def trial(self, problem: Any, network: Any, algorithm: Any) -> Trial:
         if isinstance(problem, type) and issubclass(problem, Settings):
             raise InputError(f"call the problem's class, as in {problem.__name__}()")
         if not callable(problem):

@@ -186,3 +186,15 @@ def test_a_users_rule_is_judged_by_what_it_does():
         Trial.of(problem, dt.network([[0.9, 0.1], [0.5, 0.5]]), "sgp")
     with pytest.raises(dt.InputError, match="negative eigenvalue"):
         Trial.of(problem, dt.network("ring", 6, weights="metropolis"), "dsmt")
+
+
+@pytest.mark.parametrize("name", ["choco", "cedas"])
+@pytest.mark.parametrize("compressor", [dt.RandomK(share=0.1), dt.RandomK(share=0.5), dt.Quantize(levels=1)], ids=str)
+def test_the_default_constants_are_stable_under_any_compression(name, compressor):
+    """Without gradients, on weights with an eigenvalue of −⅓, the agents' disagreement must not grow."""
+    w, x = dt.network("ring", 6, weights="metropolis").matrix, RNG.normal(size=(6, 100))
+    interpreter = Interpreter(traced({"name": name, "compressor": compressor}, 100), w, w, np.random.default_rng(0))
+    state = interpreter.first_state(x)
+    for k in range(3000):
+        state = interpreter.next_state(state, 0 * x, 0.0, k)
+    assert state[0].var(axis=0).sum() < x.var(axis=0).sum()

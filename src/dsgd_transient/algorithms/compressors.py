@@ -121,6 +121,11 @@ class Compression:
     def unbiased(self, value: Any) -> Any:
         return self.compressor.unbiasing_factor(self.dim) * self(value)
 
+    def contractive(self, value: Any) -> Any:
+        """Q(value), shrunk if its error could be as large as the value itself."""
+        noisy = isinstance(self.compressor, Quantize) and self.retained <= 0.5
+        return self.retained * self(value) if noisy else self(value)
+
     @property
     def retained(self) -> float:
         return self.compressor.retained(self.dim)

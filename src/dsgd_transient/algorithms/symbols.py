@@ -32,7 +32,7 @@ REWRITTEN: dict[Callable[..., Any], Callable[..., Any]] = {
     np.min: lambda value: -Symbol("max", -value),
     np.mean: lambda value: Symbol("sum", value) / Symbol("sum", 1.0),
     np.dot: lambda left, right: Symbol("sum", left * right),
-    np.linalg.norm: lambda value: np.sqrt(Symbol("sum", np.square(value))),
+    np.linalg.norm: lambda value: np.sqrt(np.sum(np.square(value))),
 }
 """Further NumPy functions, in terms of the operations above."""
 

@@ -81,7 +81,7 @@ def record(algorithm: Algorithm, surroundings: Surroundings) -> Rule:
     if len(outputs) != 1 + len(memory):
         raise InputError(f"it must return the next x and its {len(memory)} memory values")
     starts = ["x", *memory_starts(algorithm, positional[4:])]
-    return Rule(algorithm.name, surroundings.dim, [x, *memory], starts, gradient, step, count, outputs)  # type: ignore[arg-type]
+    return Rule(algorithm.name, surroundings.dim, [x, *memory], starts, gradient, step, count, outputs)
 
 
 def memory_starts(algorithm: Algorithm, names: list[str]) -> list[Start]:

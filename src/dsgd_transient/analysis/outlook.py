@@ -119,7 +119,7 @@ def is_noisy(trial: Trial) -> bool:
     """Whether the gradients at x* are random. Where they are not, SGD's error falls faster than its step."""
     if "noise" in trial.instance.facts:
         return trial.instance.facts["noise"] > 0
-    return bool(trial.instance.rows) or (trial.oracle.model is not None and trial.oracle.model.noise.any())
+    return bool(trial.instance.rows or (trial.oracle.model is not None and trial.oracle.model.noise.any()))
 
 
 def least_curvature(trial: Trial) -> float | None:

@@ -20,7 +20,7 @@ def choco(
 ) -> tuple[float, float]:
     """X⁺ = X − αG + γ(W − I)X̂, X̂⁺ = X̂ + Q(X⁺ − X̂), X̂(0) = X(0). Koloskova, Stich and Jaggi's CHOCO-SGD.
 
-    Unless it is given, γ is the share δ that the compressor retains, and at most ½.
+    Unless it is given, γ is the share δ that the compressor retains, and at most ½. Q is its contractive form.
 
     >>> import dsgd_transient as dt
     >>> chosen = {"name": "choco", "compressor": {"kind": "top_k", "share": 0.3}}
@@ -29,7 +29,7 @@ def choco(
     """
     gamma = gamma or min(0.5, compressor.retained)
     x = x - step * gradient + gamma * (mix(public) - public)
-    return x, public + compressor(x - public)
+    return x, public + compressor.contractive(x - public)
 
 
 @algorithm("CEDAS", starts={"public": "x"}, published=Order(agents=1, gap=2))
@@ -49,13 +49,14 @@ def cedas(
         Y = X − αG − D,  Ŷ = H + Q(Y − H),  H⁺ = (1 − a)H + aŶ,  H(0) = X(0)
         D⁺ = D + (γ/2)(I − W)Ŷ,  X⁺ = X − αG − D⁺
 
-    Q is the compressor's unbiased form. Unless they are given, γ and the `rate` a are half the share that it retains.
+    Q is the compressor's unbiased form. Unless they are given, the `rate` a is the share δ that it retains, and γ is
+    δ³: the noise that compression feeds into D grows as γ²/δ³, and its damping as γ.
 
     >>> import dsgd_transient as dt
-    >>> dt.transient_time(dt.Ridge(), dt.network("ring", 16), algorithm="cedas", runs=32).status
+    >>> dt.transient_time(dt.Ridge(), dt.network("ring", 25), algorithm="cedas", runs=32).status
     'ok'
     """
-    gamma, rate = gamma or compressor.retained / 2, rate or compressor.retained / 2
+    gamma, rate = gamma or compressor.retained**3, rate or compressor.retained
     local = x - step * gradient
     message = compressor.unbiased(local - correction - public)
     estimate = public + message

@@ -77,7 +77,7 @@ class Stopping:
         recent = curves.between(curves.steps[-1] / 2, np.inf)
         totals = recent.decentralized.sum(axis=1)[:, None], recent.centralized.sum(axis=1)[:, None]
         level = Reading.of(*totals, np.ones(1))
-        limit = float(np.exp(min(level.value, 700)))
+        limit = float(np.exp(np.minimum(level.value, 700)))
         return (limit, limit * float(level.error)) if level.value - 4 * level.error > np.log(self.threshold) else None
 
     def past_the_start(self, curves: Curves) -> bool:
