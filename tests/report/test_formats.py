@@ -53,6 +53,7 @@ def test_approximate_values_are_marked_and_have_no_interval():
         {"engine": engines, "transient_time": 200.0, "ci_low": [190.0, 200] * 2, "ci_high": [210.0, 200] * 2}
     )
     assert list(readable(table)["transient time"]) == ["200 [190, 210]", "200", "≈ 200", "≈ 200"]
+    assert readable(table.assign(transient_time=46357.0))["transient time"][2] == "≈ 46,400"
 
 
 def test_a_corrected_statement_is_not_said_simply_to_hold():

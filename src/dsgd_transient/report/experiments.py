@@ -66,7 +66,9 @@ def found(entry: pd.DataFrame) -> str:
         f"{share(len(group), len(cases))}{WITHOUT_A_VALUE[status]}."
         for status, group in cases[cases.status.isin(list(WITHOUT_A_VALUE))].groupby("status", sort=False)
     ]
-    return sentences(times(known, cases) if len(known) else "", *lacking)
+    qualified = (known.note != "").sum()
+    caution = f"Mind the note on {counted(qualified, 'case')}." if qualified else ""
+    return sentences(times(known, cases) if len(known) else "", caution, *lacking)
 
 
 def share(part: int, total: int) -> str:
@@ -79,10 +81,11 @@ def times(known: pd.DataFrame, cases: pd.DataFrame) -> str:
     def told(case: Any) -> str:
         return f"{phrases.time_words(case)} {which(case, cases)}".strip()
 
+    values = set(map(phrases.time_words, known.itertuples()))
+    if len(values) == 1 < len(known):
+        return f"K_T is {values.pop()} {share(len(known), len(cases)).strip()}."
     if len(known) <= MOST_TIMES:
         return f"K_T is {'; '.join(map(told, known.itertuples()))}."
-    if known.transient_time.nunique() == 1:
-        return f"K_T is {phrases.whole(known.transient_time.iloc[0])} {share(len(known), len(cases)).strip()}."
     least, *_, greatest = known.sort_values("transient_time", kind="stable").itertuples()
     return f"K_T runs from {told(least)} to {told(greatest)}."
 

@@ -84,7 +84,7 @@ def powers(cases: pd.DataFrame) -> Iterator[Paragraph]:
 def data(cases: pd.DataFrame) -> Iterator[Paragraph]:
     for _, entry in cases[cases.data.fillna("") != ""].groupby("entry", sort=False):
         parts = [
-            f"The data are {first.data}" + (f", with {first.scaling}." if first.scaling else ".")
+            f"It reads {first.data}" + (f", with {first.scaling}." if first.scaling else ".")
             for first in entry.fillna({"scaling": ""}).drop_duplicates(["data", "scaling"]).itertuples()
         ]
         known = entry.dropna(subset=["heterogeneity", "noise"])
@@ -102,7 +102,7 @@ def rankings(table: pd.DataFrame, cases: pd.DataFrame) -> Iterator[Paragraph]:
         if len(ranked) < 2:
             continue
         case = cases[(cases.experiment == experiment) & (cases.algorithm == algorithm) & (cases.n == n)].iloc[0]
-        setting = f"For {phrases.algorithm_words(case)} with {n:,} agents{targets_words(targets, case)}"
+        setting = f"For {phrases.algorithm_words(case)} on {n:,} agents{targets_words(targets, case)}"
         places = [place(tied) for _, tied in ranked.groupby("rank")]
         order = (
             f"from quickest to slowest: {'; '.join(places)}" if len(places) > 1 else f"there is no order: {places[0]}"

@@ -45,9 +45,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         text = text.drop(columns=[low, high])
     for name, engine in ENGINE_OF.items():
         if name in text and engine in text:
-            # Its brackets would be taken for an interval, and only restate the engine's 5%.
-            bare = text[name].str.split(" [", regex=False).str[0]
-            text[name] = text[name].mask(is_approximate(text[engine]) & (bare != ""), "≈ " + bare)
+            # Three digits and no brackets, which would be taken for an interval.
+            rough = [f"≈ {number(float(f'{value:.3g}'), name)}" for value in table[name]]
+            text[name] = text[name].mask(is_approximate(text[engine]) & (text[name] != ""), pd.Series(rough, dtype=str))
     if "correction" in text:
         text["verdict"] = text.verdict.mask((text.verdict == "holds") & (text.correction != ""), "holds once corrected")
     return text.rename(columns=lambda name: name.replace("_", " "))

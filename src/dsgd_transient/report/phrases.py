@@ -88,10 +88,11 @@ def key_words(key: str) -> str:
 
 
 def algorithm_words(case: Any) -> str:
-    """In quotes unless it is a built-in as it comes."""
-    return (
-        case.algorithm_label if case.builtin and case.algorithm == case.algorithm_name else f"“{case.algorithm_label}”"
-    )
+    """In quotes unless it is a built-in as it comes. Words lose their capital, and acronyms keep theirs."""
+    label = case.algorithm_label
+    if not (case.builtin and case.algorithm == case.algorithm_name):
+        return f"“{label}”"
+    return label[0].lower() + label[1:] if label[1].islower() else label
 
 
 def topology_words(case: Any) -> str:

@@ -1,0 +1,56 @@
+"""The literature's ledger on small networks, as it is and with claims made false on purpose."""
+
+from dataclasses import replace
+
+import pytest
+
+from dsgd_transient.algorithms.record import Order
+from dsgd_transient.claims import literature
+from dsgd_transient.claims.catalogue import LEDGERS
+from dsgd_transient.claims.published import PUBLISHED, Ladder
+from dsgd_transient.model.trial import Trial
+from dsgd_transient.networks.sources import network
+from dsgd_transient.report.ledgers import literature_count, literature_findings
+
+CLAIMS = {claim.method: claim for claim in PUBLISHED}
+RING, STAR = Ladder("ring", (16, 32, 64)), Ladder("star", (16, 64, 256))
+
+
+def ledger(monkeypatch, *claims):
+    monkeypatch.setattr(literature, "PUBLISHED", [replace(claim, ladders=[RING, STAR]) for claim in claims])
+    return LEDGERS["literature"].compute()
+
+
+@pytest.mark.parametrize(
+    ("method", "constants"),
+    [
+        ("EDAS", [4.16, 4.79, 4.95]),
+        ("Gradient tracking", [1.00, 1.19, 1.24]),
+        ("DSGD, identical data", [1.95, 2.36, 2.47]),
+    ],
+)
+def test_n_over_gap_is_slack_on_rings_and_attained_on_stars(monkeypatch, method, constants):
+    frames = ledger(monkeypatch, CLAIMS[method])
+    assert tuple(frames) == LEDGERS["literature"].frames
+    table, stars = frames["literature"], frames["literature_times"].query("topology == 'star'")
+    assert list(table)[:6] == ["method", "source", "topology", "claimed_order", "measured_order", "verdict"]
+    assert list(table.verdict) == ["slack", "attained"]
+    assert list(table.claimed_order) == pytest.approx([3, 2], abs=0.03)
+    assert list(stars.transient_time * stars.gap / stars.n) == pytest.approx(constants, abs=0.006)
+
+
+@pytest.mark.parametrize(("same_setup", "excused"), [("yes", False), ("unknown", True), ("no", True)])
+def test_a_false_order_is_exceeded_and_refuted_only_in_our_setup(monkeypatch, same_setup, excused):
+    false = replace(CLAIMS["DSGD"], other_order=Order(agents=1, gap=1.5), same_setup=same_setup)
+    table = ledger(monkeypatch, false)["literature"]
+    assert list(table.verdict) == ["exceeded", "exceeded"]
+    [paragraph] = literature_findings(table)
+    assert ("refutes nothing" in paragraph.text) == excused
+    assert ("none of those" in literature_count(table)) == excused
+
+
+@pytest.mark.parametrize("claim", PUBLISHED, ids=list(CLAIMS))
+def test_only_a_compressed_method_is_simulated(claim):
+    trial = Trial.of(claim.problem, network("ring", 8), {"name": claim.algorithm, **claim.constants})
+    assert literature.best_engine(trial).sampled == ("compressor" in claim.constants)
+    assert {ladder.topology for ladder in claim.ladders} >= {"ring", "grid", "star", "expander"}
