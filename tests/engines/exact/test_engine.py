@@ -1,116 +1,133 @@
+"""Transient times against reference values and closed forms; statuses; limits."""
+
+from functools import cache
+
 import networkx as nx
 import numpy as np
 import pytest
-from support import ALGORITHMS, REFERENCE, published_step, random_network
+from support import REFERENCE
 
 import dsgd_transient as dt
-from dsgd_transient.engines.exact.engine import exact_curves
+from dsgd_transient.algorithms.record import algorithm
+from dsgd_transient.engines.exact.engine import ENGINE
+from dsgd_transient.engines.exact.squaring import ladder
 from dsgd_transient.model.trial import Trial
 
+ORDERED, SPREAD = dt.Quadratic(placement="ordered"), dt.Quadratic(placement="ordered", curvature_spread=0.5)
 
-def dense_errors(name, w, problem, targets, scale, offset, steps):
-    """R′ and R from the second moments of (X, the two remembered arrays, 1), one step at a time."""
-    n, ridge = len(w), problem.kind == "ridge"
-    if ridge:
-        s, r = problem.feature_range**2 / 3, problem.feature_range
-        kinds = [(2 * (s + problem.penalty), 2 * s, problem.dim)]
-        variance, coupling = 4 * problem.noise_variance * s, 4 * (r**4 / 5 + (problem.dim - 2) * s**2)
-    else:
-        kinds = [(h, h, 1) for h in problem.curvatures]
-        variance, coupling = problem.noise_variance / len(kinds), 0
-    # Rows of the identity stand for the variables, so the published update returns its own matrix.
-    x, first, second, one, noise = np.split(np.eye(4 * n + 1), [n, 2 * n, 3 * n, 3 * n + 1])
-
-    def run(name, w, start):
-        errors = np.zeros(steps + 1)
-        for h, pull, count in kinds:
-            state = np.concatenate([start, np.zeros(2 * n), [1], np.zeros(n)])
-            moments, miss, error = (
-                np.outer(state, state),
-                x - targets[:, None] * one,
-                x - pull / h * targets.mean() * one,
-            )
-            for k in range(steps + 1):
-                errors[k] += count * np.sum(error @ moments * error) / n
-                moments[-n:, -n:] = np.diag(variance + coupling * np.sum(miss @ moments * miss, axis=1))
-                gradient = h * x - pull * targets[:, None] * one + noise
-                new, past = published_step(name, w, x, gradient, scale / (k + offset), (first, second) if k else None)
-                change = np.vstack([new, *(past or (first, second)), one, 0 * noise])
-                moments = change @ moments @ change.T
-        return errors
-
-    start = np.zeros(n) if ridge else targets
-    return run(name, w, start), run("dsgd", np.full((n, n), 1 / n), np.full(n, start.mean()))
+# From step-by-step recursions written apart from this package.
+GENERAL_REFERENCE = [
+    ("ring", "dsgd", ORDERED, {}, {8: 893, 16: 32123}),
+    ("ring", "dsgd", SPREAD, {}, {8: 941, 16: 33848}),
+    ("ring", "dsgd", SPREAD, {"metric": "average"}, {8: 74, 16: 3761}),
+    ("ring", "edas", SPREAD, {}, {8: 70, 16: 335}),
+    ("ring", "dsmt", ORDERED, {}, {8: 14, 16: 46, 32: 162, 48: 356}),
+    ("ring", "edas", dt.Quadratic(), {}, {8: 69, 16: 334, 32: 1451, 64: 6013, 256: 98784}),
+    ("ring", "dsgt", dt.Quadratic(), {}, {8: 37, 16: 216, 32: 1074, 64: 5045}),
+    ("directed_ring", "dsgd", ORDERED, {}, {8: 219, 16: 1673, 64: 93722, 256: 5699675}),
+    ("directed_exponential", "dsgd", ORDERED, {}, {8: 10, 16: 40}),
+    ("one_peer_exponential", "dsgd", ORDERED, {}, {8: 48, 12: 192, 16: 192, 128: 5628}),
+    ("chords", "sgp", ORDERED, {}, {8: 451, 16: 28846}),
+    ("chords", "push_pull", ORDERED, {}, {8: 80, 16: 281}),
+    ("ring", "dsgd", ORDERED, {"local_steps": 3}, {8: 9099}),
+    ("ring", "dsgd", ORDERED, {"batch": 4}, {8: 3567}),
+    ("ring", "dsgd", ORDERED, {"step": {"scale": 1, "offset": 6, "power": 0.75}}, {6: 267}),
+]
 
 
-def check_against_dense(name, network, problem, step, threshold, rounds=1, steps=1500):
-    trial = Trial.of(problem, network, name, step=step, gossip_rounds=rounds)
-    w = np.linalg.matrix_power(network.matrix, rounds)
-    own, central = dense_errors(
-        name, w, problem, trial.instance.linear.targets, trial.schedule.scale, trial.schedule.offset, steps
-    )
-    curves = exact_curves(trial, np.arange(steps + 1.0))
-    assert curves.decentralized[0] == pytest.approx(own, rel=1e-7, abs=1e-13)
-    assert curves.centralized[0] == pytest.approx(central, rel=1e-7, abs=1e-13)
-    expected = max(np.flatnonzero(own > threshold * central + 1e-13), default=-1) + 1
-    options = {"algorithm": name, "step": step, "gossip_rounds": rounds, "threshold": threshold}
-    found = dt.transient_time(problem, network, engine="exact", **options)
-    assert min(found.value, steps + 1) == expected
-    return found
+def exact(problem, network, algorithm="dsgd", **settings):
+    return dt.transient_time(problem, network, algorithm=algorithm, engine="exact", progress=False, **settings)
+
+
+def named(topology, n):
+    if topology != "chords":
+        return dt.network(topology, n)
+    graph = nx.cycle_graph(n, nx.DiGraph)
+    graph.add_edges_from((agent, 0) for agent in range(1, n - 1, 3))
+    return dt.network(graph, directed=True)
 
 
 @pytest.mark.parametrize(("problem", "topology", "weights", "n", "gap", "expected"), REFERENCE)
 def test_reference_values(problem, topology, weights, n, gap, expected):
-    found = dt.transient_time(problem, dt.network(topology, n, weights=weights), engine="exact")
+    found = exact(problem, dt.network(topology, n, weights=weights))
     assert abs(found.value - expected) <= 1
     assert found.status == ("ok" if expected else "no_transient")
 
 
-@pytest.mark.parametrize(("name", "expected"), [("edas", [69, 334, 1451, 6013]), ("dsgt", [37, 216, 1074, 5045])])
-def test_reference_values_of_other_algorithms(name, expected):
-    rings = [dt.network("ring", n) for n in (8, 16, 32, 64)]
-    assert [dt.transient_time(dt.Quadratic(), ring, algorithm=name, engine="exact").value for ring in rings] == expected
+@pytest.mark.parametrize(("topology", "name", "problem", "settings", "expected"), GENERAL_REFERENCE)
+def test_general_reference_values(topology, name, problem, settings, expected):
+    assert {n: exact(problem, named(topology, n), name, **settings).value for n in expected} == expected
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
-@pytest.mark.parametrize("seed", range(6))
-def test_random_settings_match_a_dense_recursion(seed, name):
-    rng = np.random.default_rng([seed, ALGORITHMS.index(name)])
-    if seed % 2:
-        problem = dt.Ridge(dim=rng.integers(1, 6), penalty=rng.uniform(0.3, 1), placement="random")
-    else:
-        problem = dt.Quadratic(curvatures=rng.uniform(0.5, 2, 2), noise_variance=rng.uniform(1, 5), placement="random")
-    step = {"scale": rng.uniform(2, 8), "offset": rng.uniform(30, 60)}
-    check_against_dense(
-        name, random_network(rng, int(rng.integers(3, 7))), problem, step, rng.uniform(1.2, 4), 1 + seed // 4
-    )
+def test_unequal_curvatures_far_beyond_stepping():
+    assert exact(SPREAD, dt.network("ring", 64)).value == pytest.approx(3.57662e7, rel=2e-6)
 
 
-@pytest.mark.parametrize("problem", [dt.Quadratic(), dt.Ridge()])
 @pytest.mark.parametrize(
-    "network",
+    ("topology", "name", "settings"),
     [
-        dt.network(nx.complete_bipartite_graph(3, 3), weights="metropolis"),
-        dt.network([[0.01, 0.99], [0.99, 0.01]]),
-        dt.network("complete", 5, weights="metropolis"),
-        dt.network("torus", 9),
+        ("ring", "dsgd", {}),
+        ("ring", "extra", {}),
+        ("ring", "dsgt", {"batch": 60_000}),
+        ("ring", "dsgd", {"local_steps": 7}),
+        ("directed_ring", "momentum", {}),
+        ("ring", "dsgd", {"step": {"scale": 1, "offset": 6, "power": 0.8}}),
     ],
-    ids=["negative eigenvalue", "nearly periodic", "gap of 1", "torus"],
 )
-def test_extreme_spectra_match_a_dense_recursion(network, problem):
-    check_against_dense("dsgd", network, problem, None, 2)
+def test_the_two_layouts_agree(topology, name, settings):
+    """A spread too small to matter moves the case from the modes to one block for all the agents."""
+    network, barely = dt.network(topology, 24), dt.Quadratic(placement="ordered", curvature_spread=1e-14)
+    by_mode, by_agent = (exact(problem, network, name, **settings).value for problem in (ORDERED, barely))
+    assert by_agent == pytest.approx(by_mode, rel=1e-9)
 
 
-def test_no_transient():
-    network = dt.network("complete", 5, weights="metropolis")
-    assert check_against_dense("dsgd", network, dt.Quadratic(placement="identical"), None, 2).status == "no_transient"
+@pytest.mark.parametrize("threshold", [4, 6, 9, 14, 25, 40])
+def test_the_last_crossing_of_an_oscillating_ratio(threshold):
+    """Against a plain loop of EDAS's two-step form. The ratio crosses each of these thresholds several times."""
+    ring, steps = dt.network("ring", 64), 4000
+    found = exact(dt.Quadratic(), ring, "edas", threshold=threshold)
+    ratio = edas_ratio(64, steps)
+    assert found.value == np.flatnonzero(ratio > threshold)[-1] + 1
+    assert np.count_nonzero(np.diff(ratio[: int(found.value)] > threshold)) > 2
+
+
+@cache
+def edas_ratio(n, steps):
+    """The state is (x, x⁻ − α⁻g⁻) on each eigenvector of the lazy ring. Only the slowest has a mean, and it starts at √n."""
+    halves = 1 - np.sin(np.pi * np.arange(n) / n) ** 2 / 2
+    mean, covariances, ratio = np.full(2, n**0.5), np.zeros((n, 2, 2)), np.full(steps, np.inf)
+    for k in range(steps - 1):
+        size = 3 / (k + 6)
+        carry = np.stack([np.outer(halves, [2 - size, -1]), np.tile([1 - size, 0], (n, 1))], axis=1)
+        gain = -size * np.column_stack([halves, np.ones(n)])
+        mean = carry[1] @ mean - gain[1] * n**0.5
+        covariances = carry @ covariances @ carry.mT + gain[:, :, None] * gain[:, None]
+        ratio[k + 1] = (mean[0] ** 2 + covariances[:, 0, 0].sum()) / covariances[0, 0, 0]
+    return ratio
+
+
+def test_levels_that_do_not_fit_in_memory_are_built_again(monkeypatch):
+    monkeypatch.setattr(ladder, "KEPT_BYTES", 0)
+    assert exact(dt.Quadratic(), dt.network("ring", 64), "edas").value == 6013
+
+
+def test_modes_that_an_exchange_erases():
+    """With nothing but rounding errors in their tables, they must not count as inaccurate."""
+    complete = dt.network("complete", 128, weights="metropolis")
+    by_mode = exact(ORDERED, complete, local_steps=32).value
+    # After j local steps V/n is α²(j² + j), and R is α²k/((2θ − 1)·n).
+    assert by_mode == pytest.approx(5 * 128 * np.mean(np.arange(32) ** 2 + np.arange(32)), rel=0.01)
+
+
+def test_a_problem_without_noise_at_the_optimum():
+    """R never slows to 1/k, so only the last step establishes the result."""
+    problem = dt.Ridge(noise_variance=0, penalty=0, placement="identical")
+    assert exact(problem, dt.network("ring", 8)).status in ("ok", "no_transient")
 
 
 def test_a_late_start_of_the_transient_is_not_missed():
     """While SGD is still far from the optimum, the ratio stays near 1."""
-    problem, step = dt.Ridge(dim=1), {"scale": 2, "offset": 3000}
-    ring = dt.network("ring", 8)
-    found = dt.transient_time(problem, ring, step=step, engine="exact", threshold=1.01)
+    found = exact(dt.Ridge(dim=1), dt.network("ring", 8), step={"scale": 2, "offset": 3000}, threshold=1.01)
     ratio = found.curves.dsgd_error / found.curves.sgd_error
     assert ratio[:100].max() < 1.01 and found.value > 3000
     assert ratio[ratio.index >= found.value].max() <= 1.01 < ratio[ratio.index < found.value].iloc[-1]
@@ -118,18 +135,73 @@ def test_a_late_start_of_the_transient_is_not_missed():
 
 def test_the_constant_tends_to_two_theta_minus_one():
     ring = dt.network("ring", 2000)
-    found = dt.transient_time(dt.Quadratic(), ring, step={"theta": 4}, engine="exact")
+    found = exact(dt.Quadratic(), ring, step={"theta": 4})
     assert found.value * ring.gap**2 / ring.n == pytest.approx(7, rel=1e-4)
 
 
-def test_a_rule_that_never_catches_up_has_no_transient_time():
-    def shrinking(x, gradient, step, mix):
-        return mix((1 - step / 10) * x - step * gradient)
+def test_a_power_of_the_step_far_beyond_stepping():
+    """V/n is (α·λ₂/gap)², and R is α/(2n). K_T is where they meet."""
+    ring = dt.network("ring", 30)
+    found = exact(dt.Quadratic(), ring, step={"scale": 1, "offset": 6, "power": 0.5})
+    assert found.value**-0.5 == pytest.approx((ring.gap / (1 - ring.gap)) ** 2 / (2 * ring.n), rel=2e-3)
 
-    found = dt.transient_time(dt.Ridge(), dt.network("ring", 5), algorithm=shrinking, engine="exact")
-    assert found.status == "not_reached" and np.isnan(found.value)
-    # It minimises the objective plus ‖x‖²/20.
-    assert found.curves.dsgd_error.iloc[-1] == pytest.approx(10 * (5 / 6 / (13 / 6 + 0.1) - 5 / 13) ** 2)
+
+@pytest.mark.parametrize("topology", ["ring", "directed_ring", "path"])
+def test_the_average_has_no_transient_with_a_shared_hessian(topology):
+    assert exact(ORDERED, dt.network(topology, 12), metric="average").status == "no_transient"
+
+
+@pytest.mark.parametrize("size", [0.1, 1e-3, 1e-7])
+def test_a_constant_step_gives_a_transient_time_or_the_limit(size):
+    """With identical agents, each mode's variance settles at λ²α²/(1 − λ²(1 − α)²)."""
+    ring = dt.network("ring", 40)
+    squares = (1 - ring.decays) ** 2
+    variances = squares / (1 - squares * (1 - size) ** 2)
+    limit = variances.sum() / variances[0]
+    found = exact(dt.Quadratic(placement="identical"), ring, step={"constant": size})
+    assert found.curves.dsgd_error.iloc[-1] / found.curves.sgd_error.iloc[-1] == pytest.approx(limit, rel=1e-6)
+    assert found.status == ("never" if limit > 2 else "ok")
+    assert (f"{limit:.4g}" in found.note) == (limit > 2)
+
+
+@pytest.mark.parametrize("problem", [ORDERED, dt.Ridge()], ids=["quadratic", "ridge"])
+def test_a_late_stage_decides(problem):
+    ring = dt.network("ring", 8)
+    assert exact(problem, ring, step={"stages": [[0, 1e-5], [10**9, 0.1]]}).status == "never"
+    assert 10**9 < exact(problem, ring, step={"stages": [[0, 0.1], [10**9, 1e-5]]}).value < 1.01e9
+
+
+def test_a_ratio_that_keeps_growing_is_never():
+    """Mixing that fades with the step leaves the agents apart for good."""
+
+    def fading(x, gradient, step, mix):
+        return x + step * (mix(x) - x) - step * gradient
+
+    found = exact(ORDERED, dt.network("directed_ring", 6), fading)
+    assert found.status == "never" and np.isnan(found.value)
+
+
+def test_weak_mixing_is_not_taken_for_none():
+    def timid(x, gradient, step, mix, velocity):
+        velocity = (velocity + gradient) / 2
+        return x + 1e-5 * (mix(x) - x) - step * velocity, velocity
+
+    found = exact(ORDERED, dt.network("directed_ring", 6), timid)
+    assert found.status == "ok" and found.value > 1e10
+
+
+@pytest.mark.parametrize("problem", [ORDERED, SPREAD, dt.Ridge()], ids=["modes", "agents", "ridge"])
+@pytest.mark.parametrize("step", [{"constant": 3}, {"scale": 200, "offset": 1}])
+def test_a_blow_up_is_diverged(problem, step):
+    assert exact(problem, dt.network("ring", 6), step=step).status == "diverged"
+
+
+@pytest.mark.parametrize(("horizon", "local_steps", "last"), [(10**6, 1, 10**6), (10**6, 3, 999_999), (10, 1, None)])
+def test_the_horizon_lengthens_the_curves_only(horizon, local_steps, last):
+    ring = dt.network("ring", 8)
+    plain, long = (exact(ORDERED, ring, local_steps=local_steps, horizon=each) for each in (None, horizon))
+    assert plain == long
+    assert long.curves.index[-1] == (last or plain.curves.index[-1])
 
 
 @pytest.mark.parametrize(
@@ -143,20 +215,28 @@ def test_a_rule_that_never_catches_up_has_no_transient_time():
 )
 def test_nonlinear_rules_are_refused(rule):
     with pytest.raises(dt.InputError, match="linear algorithm"):
-        dt.transient_time(dt.Quadratic(), dt.network("ring", 5), algorithm=rule, engine="exact")
+        exact(dt.Quadratic(), dt.network("ring", 5), rule)
 
 
 @pytest.mark.parametrize(
-    ("problem", "topology", "n", "name", "words"),
+    ("problem", "topology", "n", "name", "settings", "words"),
     [
-        (dt.Logistic(), "ring", 4, "dsgd", "quadratic or ridge"),
-        (dt.Ridge(), "path", 2000, "dsgd", "at most"),
-        (dt.Quadratic(), "ring", 10_000, "edas", "oscillates"),
+        (dt.Logistic(), "ring", 4, "dsgd", {}, "quadratic or ridge"),
+        (ORDERED, "ring", 4, "dsgd", {"metric": "worst"}, "worst"),
+        (ORDERED, "ring", 4, "dsgd", {"link_failure": 0.1}, "not random"),
+        (ORDERED, "random_matching", 4, "dsgd", {}, "not random"),
+        (dt.Ridge(), "directed_ring", 4, "dsgd", {}, "fixed symmetric"),
+        (dt.Ridge(), "path", 2000, "dsgd", {}, "at most 1,053 agents"),
+        (dt.Ridge(), "ring", 10_000, "edas", {"step": {"theta": 2}}, "oscillates"),
+        (ORDERED, "chords", 100, "sgp", {}, "below 10⁻⁶"),
+        (SPREAD, "ring", 1301, "dsgd", {}, "at most 1,300 agents"),
+        (SPREAD, "ring", 700, "edas", {}, "at most 650 agents"),
+        (SPREAD, "ring", 1000, "dsgd", {"local_steps": 1000}, "period"),
+        (ORDERED, "ring", 50_000, "dsmt", {}, "at most 40,000"),
     ],
 )
-def test_what_is_out_of_reach_is_refused(problem, topology, n, name, words):
-    with pytest.raises(dt.InputError, match=words):
-        dt.transient_time(problem, dt.network(topology, n), algorithm=name, engine="exact")
+def test_what_is_out_of_reach_is_refused(problem, topology, n, name, settings, words):
+    assert words in ENGINE.obstacle(Trial.of(problem, named(topology, n), name, **settings))
 
 
 def textbook_edas(x, gradient, step, mix, last_x, last_move):
@@ -171,24 +251,40 @@ def diffusion(x, gradient, step, mix, correction):
     return new, new - x + step * gradient
 
 
-def tracking(x, gradient, step, mix, lead):
-    return mix(x - step * (gradient + lead)), mix(gradient + lead) - gradient
+def textbook_tracking(x, gradient, step, mix, tracker, last_gradient):
+    tracker = mix(tracker) + gradient - last_gradient
+    return mix(x - step * tracker), tracker, gradient
 
 
 def heavy_ball(x, gradient, step, mix, last_x):
     return mix(x - step * gradient + (x - last_x) / 2), x
 
 
-@pytest.mark.parametrize(("rule", "gain"), [("edas", 1), (textbook_edas, 1), (heavy_ball, 2)])
-def test_rounding_does_not_build_up_in_a_rules_memory(rule, gain):
+@algorithm(starts={"mass": "x", "weight": 1})
+def textbook_push_sum(x, gradient, step, mix, mass, weight, *, push):
+    mass, weight = push(mass - step * gradient), push(weight)
+    return mass / weight, mass, weight
+
+
+@pytest.mark.parametrize(
+    ("rule", "gain", "topology", "problem"),
+    [
+        *((rule, 1, "ring", ORDERED) for rule in ("edas", "dsmt", textbook_edas, textbook_tracking)),
+        *((rule, 1, "ring", SPREAD) for rule in ("edas", "dsmt", textbook_edas, textbook_tracking)),
+        *((rule, 1, "chords", SPREAD) for rule in ("sgp", "push_pull", textbook_push_sum)),
+        (heavy_ball, 2, "ring", ORDERED),
+        (heavy_ball, 2, "one_peer_exponential", SPREAD),
+    ],
+)
+def test_rounding_does_not_build_up_in_a_rules_memory(rule, gain, topology, problem):
     """Momentum ½ doubles the effective step. In the limit, n·k·U = θ²/(2θ − 1) for the effective θ."""
-    curves = dt.simulate(dt.Quadratic(), dt.network("ring", 6), 1e20, algorithm=rule, engine="exact")
+    curves = dt.simulate(problem, named(topology, 6), 1e20, algorithm=rule, engine="exact")
     assert 6e20 * curves.mean_error.iloc[-1] == pytest.approx((3 * gain) ** 2 / (6 * gain - 1))
 
 
-@pytest.mark.parametrize(("rule", "name"), [(textbook_edas, "edas"), (diffusion, "edas"), (tracking, "dsgt")])
+@pytest.mark.parametrize(("rule", "name"), [(textbook_edas, "edas"), (diffusion, "edas"), (textbook_tracking, "dsgt")])
 @pytest.mark.parametrize("topology", ["ring", "grid"])
 def test_a_users_form_of_a_published_rule_gives_its_result(rule, name, topology):
-    network = dt.network(topology, 9)
-    own, published = (dt.transient_time(dt.Ridge(), network, algorithm=each, engine="exact") for each in (rule, name))
+    own, published = (exact(dt.Ridge(), dt.network(topology, 9), each) for each in (rule, name))
     assert own == published and own.status == "ok"
+    assert own.curves.index[-1] < 1e5

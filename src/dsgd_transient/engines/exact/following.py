@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from dsgd_transient.engines.exact.pieces import COLUMNS, Piece
-from dsgd_transient.engines.exact.stopping import Ending, Stopping
+from dsgd_transient.engines.exact.stopping import LAST_STEP, Ending, Stopping
 from dsgd_transient.model.curves import Curves, recorded_steps
 from dsgd_transient.model.estimates import Estimate, Goal, Measurement
 from dsgd_transient.model.metrics import METRICS
@@ -13,7 +13,6 @@ from dsgd_transient.model.trial import Trial
 
 OVERSHOOT = 8
 """The errors are followed to this many times K_T, at least."""
-LAST_STEP = 1e40
 
 Progress = Callable[[int], None]
 
@@ -93,7 +92,7 @@ def follow(trial: Trial, pieces: Iterable[Piece], goal: Goal, progress: Progress
             return Measurement(Estimate("diverged"), record.curves)
         if estimate is None:
             crossing.add(piece)
-            if piece.last >= next_look:
+            if piece.last >= min(next_look, LAST_STEP):
                 next_look, needed = 1.1 * piece.last, float(piece.last)
                 estimate = conclusion(stopping.ending(record.curves), crossing, piece.last)
         if (estimate and piece.last >= record.horizon) or piece.last >= LAST_STEP:

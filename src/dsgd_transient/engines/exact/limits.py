@@ -2,23 +2,26 @@
 
 import math
 
+import numpy as np
+
 from dsgd_transient.algorithms.linear import NotLinearError, linear_form
 from dsgd_transient.engines.exact.collocation.spans import DEGREE
-from dsgd_transient.engines.exact.cost import period_seconds, settling_seconds
-from dsgd_transient.engines.exact.forms import oscillates, own_form
-from dsgd_transient.engines.exact.sizes import Layout, Sizes
+from dsgd_transient.engines.exact.cost import oscillation_seconds, period_seconds, settling_seconds
+from dsgd_transient.engines.exact.sizes import Layout, Sizes, weights_drift
 from dsgd_transient.model.trial import Trial
+from dsgd_transient.networks.network import Network
 
 SIMULATE = "Use the simulation engine"
 MAX_MODE_ENTRIES = 10**6
 MAX_SIDE = 1300
 MAX_PERIOD_ENTRIES = 25 * 10**6
 """In the matrices of all the different steps of one period."""
-MAX_STEPPING_SECONDS = 300
-"""For work that has to go step by step: through a period, or until push-sum's weights have settled."""
+MAX_STEPPING_SECONDS = 900
+"""For work that has to go step by step: through a period, an oscillation, or the settling of push-sum's weights."""
 MAX_SPAN_NUMBERS = 8 * 10**7
 """In the linear systems of one span: 640 MB, and as much again for their inverses."""
-MAX_OSCILLATIONS = 2_000_000
+LEAST_WEIGHT = 1e-6
+"""Push-sum divides by its weights. Rounding then moves K_T by about 10⁻³²/weight⁴."""
 
 
 def obstacle(trial: Trial) -> str | None:
@@ -68,6 +71,11 @@ def too_large_to_square(trial: Trial, sizes: Sizes) -> str | None:
             f"the exact engine follows {trial.rule.name} step by step until its weights settle, which takes too long "
             f"on {n:,} agents with a gap of {trial.network.gap:.2g}. Use push_pull, or the simulation engine"
         )
+    if weights_drift(trial) and least_weight(trial.network) < LEAST_WEIGHT:
+        return (
+            f"some agents hear so little that the weights of {trial.rule.name} fall below 10⁻⁶, where rounding errors "
+            "would swamp the exact engine. Use push_pull, or give those agents more links"
+        )
     return None
 
 
@@ -76,9 +84,20 @@ def too_large_to_collocate(trial: Trial, sizes: Sizes) -> str | None:
     if sizes.blocks > most:
         agents = math.isqrt(2 * most) - 1 if sizes.layout is Layout.PAIRS_OF_MODES else most
         return f"the exact engine takes at most {agents:,} agents for this problem, graph and algorithm. Use fewer"
-    if oscillates(own_form(trial)) and sizes.blocks / trial.network.gap**0.5 > MAX_OSCILLATIONS:
+    if oscillation_seconds(trial, sizes) > MAX_STEPPING_SECONDS:
         return (
-            f"{trial.rule.name} oscillates for about 1/gap steps, which the exact engine has to follow on ridge. It "
-            f"takes (pairs of modes)/√gap up to {MAX_OSCILLATIONS:,}, as on a ring of 2,500. Use fewer agents"
+            f"{trial.rule.name} oscillates for about 1/gap steps, which the exact engine has to follow on ridge, and "
+            f"that takes too long on {trial.network.n:,} agents. Use fewer, a larger scale of the step, or quadratic"
         )
     return None
+
+
+def least_weight(network: Network) -> float:
+    """The least that any of push-sum's weights gets, on its way to settling."""
+    mixing, weights, least = network.mixing, np.ones(network.n), 1.0
+    pushes = [mixing.push(phase) for phase in range(mixing.period) if mixing.exchanges(phase)]
+    # A weight of 10⁻⁶ shows once the transient is below that, after 14/gap steps.
+    for push in pushes * math.ceil(15 / (network.gap * mixing.period) + 1):
+        weights = push @ weights
+        least = min(least, weights.min())
+    return least

@@ -10,9 +10,10 @@ from dsgd_transient.model.curves import Curves
 from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
 
+LAST_STEP = 1e40
 SLOWING = 0.9
 """A ratio is converging if each half octave changes it by at most this share of what the one before did."""
-NEARLY_STILL, STILL = 1e-2, 1e-7
+NEARLY_STILL, STILL = 3e-2, 1e-7
 """Changes of the ratio's logarithm over half an octave."""
 GROWING_OCTAVES = 30
 """A rule that mixes weakly has a long rise before its fall. One this long would need a weight below 10⁻⁹."""
@@ -35,7 +36,8 @@ class Stopping:
 
     def ending(self, curves: Curves) -> Ending | None:
         """None as long as the curves have to go on."""
-        if not self.past_the_start(curves):
+        # Without noise at x*, R never stops falling fast. At the last step the start is past all the same.
+        if not (self.past_the_start(curves) or curves.steps[-1] > LAST_STEP / 2):
             return None
         peaks = recent_peaks(curves, 3)
         earlier, latest = np.diff(peaks)

@@ -15,9 +15,14 @@ from dsgd_transient.networks.spectra import DenseSpectrum
 
 TOLERANCE = 1e-9
 """On the highest coefficients of each polynomial. The error in the values is far smaller."""
-FIRST_SKIP = 128
-SHORTEST_SKIP = 32
+FIRST_SKIP = 4
+"""After each breakpoint, plain steps go as far as this many of the shortest skips."""
 MAX_SPANS = 100_000
+
+
+def shortest_skip(size: int) -> int:
+    """A span's linear systems grow faster with the size of the rule's state than a plain step does."""
+    return max(32, 8 * size**2)
 
 
 def recursions(trial: Trial) -> tuple[Recursion, Recursion]:
@@ -40,13 +45,14 @@ def spans(trial: Trial) -> Iterator[Piece]:
     both = recursions(trial)
     states = [recursion.start() for recursion in both]
     plain_steps = int(np.clip(2**21 // (states[0].covariances.size * both[0].form.size ** 2), 1, 64))
-    k, length, next_try = 0, float(SHORTEST_SKIP), FIRST_SKIP
+    shortest = shortest_skip(both[0].form.size)
+    k, length, next_try = 0, 0.0, 0
     for _ in range(MAX_SPANS):
         began, ends = stage_of(trial.schedule, k)
         if k == began:
-            length, next_try = SHORTEST_SKIP, k + FIRST_SKIP
+            length, next_try = shortest, k + FIRST_SKIP * shortest
         span: Span = Stepping(k, int(min(k + plain_steps, ends)))
-        if k >= next_try and ends - k >= SHORTEST_SKIP:
+        if k >= next_try and ends - k >= shortest:
             span = Skipping(k, int(min(k + int(length), ends)))
         # A polynomial's last node may be the next stage's first step, and must still see this stage's size.
         steps = trial.schedule.at(np.minimum(span.nodes[span.imposed], ends - 1))
@@ -54,8 +60,8 @@ def spans(trial: Trial) -> Iterator[Piece]:
         if isinstance(span, Skipping):
             excess = np.nan_to_num(np.max([own.inaccuracy, central.inaccuracy]), nan=1) / TOLERANCE
             length = (span.last - k) * float(np.clip(0.9 * (excess + 1e-9) ** (-1 / DEGREE), 0.25, 2))
-            if length < SHORTEST_SKIP:
-                length, next_try = SHORTEST_SKIP, k + max(SHORTEST_SKIP, (k - began) // 8)
+            if length < shortest:
+                length, next_try = shortest, k + max(shortest, (k - began) // 8)
             if excess > 1:
                 continue
         states, k = [own.end, central.end], span.last

@@ -9,6 +9,7 @@ import numpy as np
 from dsgd_transient.algorithms.basis import NEGLIGIBLE, stable_basis
 from dsgd_transient.algorithms.interpreter import Interpreter
 from dsgd_transient.algorithms.linear import LinearForm, linear_form
+from dsgd_transient.engines.exact.sizes import weights_drift
 from dsgd_transient.engines.exact.squaring.sources import Coordinates, Sources, reflected
 from dsgd_transient.engines.exact.squaring.system import Blocks, Update
 from dsgd_transient.errors import InputError
@@ -29,9 +30,10 @@ class AgentRule:
         self.rule, self.mixing, self.n = trial.rule, trial.network.mixing, trial.network.n
         form = linear_form(self.rule)
         self.powers, self.basis = form.powers, stable_basis(form)
+        self.to_own = np.linalg.inv(self.basis)
         has_weights = form.size < len(self.rule.state)
         self.moving = [c for c, start in enumerate(self.rule.starts) if start in ("x", 0) or not has_weights]
-        self.settles_at_once = not has_weights or self.mixing.doubly_stochastic
+        self.drifts = weights_drift(trial)
         # The steps that exchange nothing are all alike, and share the key −1.
         self.keys = [phase if self.mixing.exchanges(phase) else -1 for phase in range(self.mixing.period)]
         phases = {key: phase for phase, key in enumerate(self.keys)}
@@ -47,18 +49,18 @@ class AgentRule:
         """At the steps 0, 1, 2 and so on."""
         ones = np.ones((self.n, 1))
         rest = self.interpreter(0).first_state(ones)
-        for component, following in zip(self.moving, np.linalg.inv(self.basis)[:, 0], strict=True):
+        for component, following in zip(self.moving, self.to_own[:, 0], strict=True):
             rest[component] = following * ones
         for k in count():
             yield rest
-            if not self.settles_at_once:
+            if self.drifts:
                 rest = [ones, *self.interpreter(k).next_state(rest, 0 * ones, 1.0, k)[1:]]
 
     def settled(self) -> tuple[int, list[Rest]]:
         """The step from which the rest is periodic, and its limit at each phase and at the period's end."""
         rests, period = self.rests(), len(self.keys)
         before, k = np.array(next(rests)), 0
-        while not self.settles_at_once:
+        while self.drifts:
             now, k = np.array([next(rests) for _ in range(period)][-1]), k + period
             floor = np.array([float(c in self.moving) for c in range(len(now))])[:, None, None]
             if (abs(now - before) <= SETTLED * (abs(now) + floor)).all():
@@ -75,7 +77,7 @@ class AgentRule:
         """The change in the state at step k, by power of α. The last n columns take the gradient."""
         n, size = self.n, len(self.moving)
         *stable, gradient = np.split(np.eye((size + 1) * n), size + 1)
-        moving = np.tensordot(np.linalg.inv(self.basis), stable, 1) + self.lead(rest) * stable[0]
+        moving = np.tensordot(self.to_own, stable, 1) + self.lead(rest) * stable[0]
         state = list(rest)
         for component, values in zip(self.moving, moving, strict=True):
             state[component] = values
@@ -92,7 +94,7 @@ class AgentRule:
 
     def lead(self, rest: Rest) -> np.ndarray:
         """How much more of x each memory holds than on doubly stochastic weights, as push-sum's mass w·x does."""
-        return np.array([rest[component] for component in self.moving]) - np.linalg.inv(self.basis)[:, :1, None]
+        return np.array([rest[component] for component in self.moving]) - self.to_own[:, :1, None]
 
 
 def in_consensus_basis(matrices: np.ndarray) -> np.ndarray:

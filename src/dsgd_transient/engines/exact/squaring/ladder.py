@@ -75,9 +75,9 @@ class Ladder:
         if lower is None:
             jumps, readouts = zip(*map(self.one_period, nodes), strict=True)
             jump, readout = joined(list(jumps)), joined(list(readouts)) if self.system.period > 1 else None
-            return Level(window, jump, is_accurate(window, jump), readout)
+            return Level(window, jump, self.is_accurate(window, jump), readout)
         jump = joined([lower.at(steps).then(lower.at(steps + self.length(height - 1))) for steps in nodes])
-        return Level(window, jump, lower.accurate and is_accurate(window, jump))
+        return Level(window, jump, lower.accurate and self.is_accurate(window, jump))
 
     def one_period(self, steps: np.ndarray) -> tuple[Jump, Readout | None]:
         system = self.system
@@ -92,6 +92,15 @@ class Ladder:
             jump = jump.then(system.step(steps + phase, system.blocks.updates[phase]))
         return jump, Readout(*(sums / system.period for sums in total))
 
+    def is_accurate(self, window: Window, jump: Jump) -> bool:
+        """Whether, in every block, the highest coefficient is negligible beside the values."""
+        # A mode that an exchange erases keeps only rounding errors of its noise, and they are not smooth.
+        for values, floor in ((jump.change, 0.0), (jump.noise, 1e-3 * self.system.blocks.variances)):
+            highest = abs(weighted_sums(window.highest_coefficient[None], values)[0]).max(axis=(-2, -1))
+            if (highest > TOLERANCE * (abs(values[-1]).max(axis=(-2, -1)) + floor)).any():
+                return False
+        return True
+
     def keep(self, height: int, level: Level) -> None:
         """The lowest level always stays. Of the others, those farthest from the one in use go first."""
         self.levels[height] = level
@@ -103,12 +112,3 @@ class Ladder:
 def interpolated(window: Window, table: Arrays, steps: np.ndarray, chosen: Chosen) -> Arrays:
     weights = window.weights(steps)
     return type(table)(*(weighted_sums(weights, array) for array in picked(table, (ALL, chosen))))
-
-
-def is_accurate(window: Window, jump: Jump) -> bool:
-    """Whether, in every block, the highest coefficient is negligible beside the values."""
-    for values in (jump.change, jump.noise):
-        highest = abs(weighted_sums(window.highest_coefficient[None], values)[0]).max(axis=(-2, -1))
-        if (highest > TOLERANCE * abs(values[-1]).max(axis=(-2, -1))).any():
-            return False
-    return True

@@ -14,10 +14,13 @@ from dsgd_transient.engines.exact.squaring.ladder import ALL, Ladder
 from dsgd_transient.engines.exact.squaring.modes import blocks_by_mode, central_blocks
 from dsgd_transient.engines.exact.squaring.samples import DEGREE, JUMPS, Grid, Samples
 from dsgd_transient.engines.exact.squaring.system import System
+from dsgd_transient.errors import InputError
 from dsgd_transient.model.trial import Trial
 
 EXCESS_PLACES = chebyshev.chebpts1(2 * DEGREE + 1)
 EXCESS_FIT = np.linalg.inv(chebyshev.chebvander(EXCESS_PLACES, 2 * DEGREE))
+MAX_LAG = 8
+"""If only jumps 2⁸ times shorter than usual are accurate, the walk would crawl for hours."""
 LARGE_SIDE = 100
 """From this side of a block on, a curve's 32 steps an octave are not worth their jumps where the errors are rough."""
 
@@ -87,10 +90,16 @@ def longest_grid(ladders: list[Ladder], k: int) -> Grid | None:
     strides = int(min(k - began, ends - k - system.period)) // (JUMPS * system.period)
     if k < system.blocks.settling:
         return None
-    for height in reversed(range(max(strides, 0).bit_length())):
+    heights = range(max(strides, 0).bit_length())
+    for height in reversed(heights[-MAX_LAG:]):
         reach = float(k), float(k + (JUMPS * 2**height + 1) * system.period)
         if all(ladder.level(height, *reach).accurate for ladder in ladders):
             return Grid(k, height, system.period, reach)
+    if len(heights) > MAX_LAG and k > 2 * system.blocks.settling:
+        raise InputError(
+            f"the exact engine gave up at step {k:,}: rounding errors swamp this rule on these weights. "
+            "Use the simulation engine"
+        )
     return None
 
 
