@@ -28,6 +28,6 @@ class Ledger:
 
 
 LEDGERS = {
-    "claims": Ledger("dsgd_transient.claims.ledger", ("claims", "claim_checks"), ("bounds",), seconds=30),
+    "claims": Ledger("dsgd_transient.claims.ledger", ("claims", "claim_checks"), ("bounds",), seconds=17),
     "literature": Ledger("dsgd_transient.claims.literature", ("literature", "literature_times"), (), seconds=60),
 }

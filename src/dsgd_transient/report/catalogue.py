@@ -29,8 +29,10 @@ class Table:
 
 
 def leading(cases: pd.DataFrame) -> pd.DataFrame:
-    """The experiments that only vary the network, or all if there is none."""
-    plain = (cases.varied == "") & (cases.groupby("entry").algorithm.transform("nunique") == 1)
+    """The experiments that only grow a few fixed symmetric networks, or all if there is none."""
+    entries = cases.groupby("entry")
+    plain = (cases.varied == "") & (entries.algorithm.transform("nunique") == 1)
+    plain &= entries.modal.transform("all") & ~entries.ranked.transform("any")
     return cases[plain] if plain.any() else cases
 
 

@@ -21,9 +21,12 @@ WITHOUT_A_VALUE = {
 MOST_TIMES = 4
 
 
-def experiments(cases: pd.DataFrame) -> list[Paragraph]:
+def experiments(cases: pd.DataFrame, usual: Any = None) -> list[Paragraph]:
+    """The metric and the threshold of a `usual` case go without saying."""
     return [
-        Paragraph(f"{phrases.entry_name(entry.iloc[0])}.", sentences(subject(entry), conditions(entry), found(entry)))
+        Paragraph(
+            f"{phrases.entry_name(entry.iloc[0])}.", sentences(subject(entry), conditions(entry, usual), found(entry))
+        )
         for _, entry in cases.groupby("entry", sort=False)
     ]
 
@@ -43,9 +46,11 @@ def subject(entry: pd.DataFrame) -> str:
     return f"It runs {algorithms} on {networks}. {problem}{varied}"
 
 
-def conditions(entry: pd.DataFrame) -> str:
+def conditions(entry: pd.DataFrame, usual: Any) -> str:
     """Those that all the cases share. The others are in the table of set-ups."""
-    first, shared = entry.iloc[0], entry.columns[entry.nunique() == 1]
+    first, shared = entry.iloc[0], set(entry.columns[entry.nunique() == 1])
+    if usual is not None:
+        shared -= {column for column in ("metric", "threshold") if first[column] == usual[column]}
     phrases_by_column = {
         "step": f"the step is {first.step}",
         "batch": first.batch > 1 and f"a batch has {first.batch:,} samples",
@@ -92,10 +97,14 @@ def times(known: pd.DataFrame, cases: pd.DataFrame) -> str:
 
 def which(case: Any, cases: pd.DataFrame) -> str:
     """What tells a case from the others of its experiment."""
+    in_label = (
+        case.varied.startswith("algorithm")
+        and cases[cases.algorithm_label == case.algorithm_label].setting.nunique() == 1
+    )
     parts = [
         cases.algorithm_label.nunique() > 1 and f"for {phrases.algorithm_words(case)}",
         len(cases.drop_duplicates(["topology", "n"])) > 1 and f"on {phrases.network_words(case)}",
-        case.varied and f"with {phrases.setting_words(case)}",
+        case.varied and not in_label and f"with {phrases.setting_words(case)}",
     ]
     return " ".join(part for part in parts if part)
 

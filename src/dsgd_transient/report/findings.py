@@ -1,5 +1,6 @@
 """What the tables say, in sentences, by section of the report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -37,7 +38,7 @@ def findings(results: Results) -> dict[str, list[Paragraph]]:
         "networks": [*rankings(tables["topologies"], cases)] if "topologies" in tables else [],
         "algorithms": [*powers(cases)],
         "checks": [*checks.agreement(tables), *checks.prediction(tables)],
-        "claims": [Paragraph("The chapter.", chapter(tables["claims"]))] if "claims" in tables else [],
+        "claims": [Paragraph("In all.", chapter(tables["claims"]))] if "claims" in tables else [],
         "literature": [*literature_findings(tables["literature"])] if "literature" in tables else [],
     }
     return {section: paragraphs for section, paragraphs in sections.items() if paragraphs}
@@ -97,25 +98,26 @@ def data(cases: pd.DataFrame) -> Iterator[Paragraph]:
 
 
 def rankings(table: pd.DataFrame, cases: pd.DataFrame) -> Iterator[Paragraph]:
-    for (experiment, algorithm, n, targets), contest in table.groupby(comparisons.CONTEST, sort=False):
-        ranked, unranked = contest.dropna(subset="rank"), contest[contest["rank"].isna()]
-        if len(ranked) < 2:
-            continue
-        case = cases[(cases.experiment == experiment) & (cases.algorithm == algorithm) & (cases.n == n)].iloc[0]
-        setting = f"For {phrases.algorithm_words(case)} on {n:,} agents{targets_words(targets, case)}"
-        places = [place(tied) for _, tied in ranked.groupby("rank")]
-        order = (
-            f"from quickest to slowest: {'; '.join(places)}" if len(places) > 1 else f"there is no order: {places[0]}"
-        )
-        rough = is_approximate(ranked.engine).sum()
-        yield Paragraph(
-            f"{phrases.variant_name(case)}.",
-            sentences(
-                f"{setting}, {order}.",
-                f"{counted(rough, 'of these values is', 'of these values are')} approximate." if rough else "",
-                f"There is no value for {topology_list(unranked)}." if len(unranked) else "",
-            ),
-        )
+    """Sizes at which the order is the same share a sentence."""
+    contests = dict(iter(table.groupby(comparisons.CONTEST, sort=False)))
+    sizes = defaultdict(list)
+    for first in cases.drop_duplicates(["experiment", "algorithm", "n"]).itertuples():
+        for targets in table.targets.unique():
+            contest = contests.get((first.experiment, first.algorithm, first.n, targets))
+            if contest is not None and contest["rank"].count() > 1:
+                outcome = f"{targets_words(targets, first)}, {order(contest)}"
+                sizes[phrases.variant_name(first), phrases.algorithm_words(first), outcome].append(first.n)
+    for (name, algorithm, outcome), alike in sizes.items():
+        yield Paragraph(f"{name}.", f"For {algorithm} on {listed(f'{n:,}' for n in alike)} agents{outcome}")
+
+
+def order(contest: pd.DataFrame) -> str:
+    ranked, unranked = contest.dropna(subset="rank"), contest[contest["rank"].isna()]
+    places = [place(tied) for _, tied in ranked.groupby("rank")]
+    text = f"{'from quickest to slowest' if len(places) > 1 else 'there is no order'}: {'; '.join(places)}."
+    if rough := is_approximate(ranked.engine).sum():
+        text += f" {counted(rough, 'of these values is', 'of these values are')} approximate."
+    return text + (f" There is no value for {topology_list(unranked)}." if len(unranked) else "")
 
 
 def targets_words(targets: str, first: Any) -> str:

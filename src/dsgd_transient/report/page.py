@@ -12,7 +12,7 @@ import pandas as pd
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
-from dsgd_transient.analysis.standing import replication
+from dsgd_transient.analysis.standing import Replication, replication
 from dsgd_transient.claims.statements import STATEMENTS
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report import experiments
@@ -75,10 +75,11 @@ def report_files(
     results: Results, figures: "Sequence[tuple[PlannedFigure, bytes]]", provenance: Provenance
 ) -> dict[str, bytes]:
     """`figures` are in the order of the report, each with its PNG."""
-    opening, replicating = verdict(results), replication(results.cases) is not None
+    opening, test = verdict(results), replication(results.cases)
+    replicating = test is not None
     # The figure of the law is the verdict's own, so it stands right under it.
     leading = [figure for figure in figures if replicating and figure[0].kind == "law"][:1]
-    parts = sections(results, [figure for figure in figures if figure not in leading], replicating)
+    parts = sections(results, [figure for figure in figures if figure not in leading], test)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -97,11 +98,13 @@ def report_files(
     return {name: text.encode() for name, text in zip(REPORT_FILES, texts, strict=True)}
 
 
-def sections(results: Results, figures: "Sequence[tuple[PlannedFigure, bytes]]", replicating: bool) -> list[Section]:
+def sections(
+    results: Results, figures: "Sequence[tuple[PlannedFigure, bytes]]", test: Replication | None
+) -> list[Section]:
     """Those that have something to show."""
     cases = results.cases
     paragraphs = findings(results) | {
-        "experiments": experiments.experiments(cases) if replicating else [],
+        "experiments": experiments.experiments(cases, usual=test.cases.iloc[0]) if test else [],
         "notes": [*experiments.networks_read(cases), *experiments.notes(cases)],
     }
     filled = [TABLES[name] for name, table in results.tables.items() if name in TABLES and len(table)]

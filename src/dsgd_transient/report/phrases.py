@@ -44,12 +44,12 @@ def counted(number: int, one: str, many: str = "") -> str:
 def rounded(value: float) -> str:
     """Three digits, which any processor reproduces.
 
-    >>> rounded(37), rounded(54939732), rounded(5.133e18), rounded(0.19812)
-    ('37.0', '54,900,000', '5.13·10¹⁸', '0.198')
+    >>> rounded(37), rounded(54939), rounded(5.133e18), rounded(0.19812)
+    ('37.0', '54,900', '5.13·10¹⁸', '0.198')
     """
     if value < 99.95:
         return f"{value:#.3g}" if value else "0"
-    if value < 1e9:
+    if value < 1e6:
         return f"{float(f'{value:.3g}'):,.0f}"
     mantissa, power = f"{value:.2e}".split("e")
     return f"{mantissa}·10{str(int(power)).translate(str.maketrans('0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹'))}"

@@ -140,7 +140,7 @@ def elsewhere(cases: pd.DataFrame) -> str:
     for words, extreme in (("It is slackest", slack), ("It is most violated", violated)):
         if slope := max(extreme, key=lambda slope: round(abs(slope.value - 1), 2), default=None):
             text += (
-                f" {words} on {topology_words(slope.case)}, for {slope.case.problem_words}: there K_T grows as "
+                f" {words} for {slope.case.problem_words}: on {topology_words(slope.case)}, K_T grows as "
                 f"n/gap² to the power {slope.value:.2f}."
             )
     return text
