@@ -9,6 +9,7 @@ from dsgd_transient.algorithms.linear import LinearForm, linear_form_if_any
 from dsgd_transient.analysis.outlook import outlook
 from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
+from dsgd_transient.problems.instance import QuadraticModel
 
 VANISHING_STEPS = np.array([1e-18, 1e-16])
 """Two, so that a disagreement which is not in proportion to the step shows."""
@@ -51,7 +52,7 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     # An error that follows the step shrinks by this much in a step, per unit of α, which offsets some curvature.
     shrinking = 1 / schedule.scale if schedule.power == 1 else 0
     weights = model.curvatures if trial.metric == "objective" else 1
-    if (2 * model.curvatures <= shrinking).any() or not model.noise.any():
+    if (2 * model.curvatures <= shrinking).any() or is_noiseless(model):
         return None
     central = np.sum(weights * model.noise.mean(axis=0) / (2 * model.curvatures - shrinking)) / n
 
@@ -75,6 +76,11 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     with np.errstate(over="ignore"):
         total = (schedule.scale / crossing_step) ** (1 / schedule.power)
     return Prediction(*map(float, total * parts / parts.sum())) if np.isfinite(total) else None
+
+
+def is_noiseless(model: QuadraticModel) -> bool:
+    """With one row an agent, all the noise that is left is the rounding of that row's gradient."""
+    return bool(model.noise.sum() <= 1e-26 * model.n * model.heterogeneity)
 
 
 def is_anchored(form: LinearForm) -> bool:

@@ -2,7 +2,7 @@
 
 from dsgd_transient.algorithms.basis import stable_form
 from dsgd_transient.algorithms.linear import NotLinearError, linear_form
-from dsgd_transient.analysis.prediction import is_anchored
+from dsgd_transient.analysis.prediction import is_anchored, is_noiseless
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.sampled import MAX_DIAGONALISED
 
@@ -37,7 +37,7 @@ def beyond_the_model(trial: Trial) -> str | None:
     assert model is not None
     if is_anchored(stable_form(linear_form(trial.rule))):
         return "The rule draws the agents towards the origin or their start, and not only towards the optimum."
-    if not model.noise.any():
+    if is_noiseless(model):
         return "The gradients have no noise at the optimum, so the start is never forgotten."
     if model.curvatures.min() <= 0:
         return "The objective is not strongly convex at the optimum."

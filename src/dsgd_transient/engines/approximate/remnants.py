@@ -7,8 +7,9 @@ from dsgd_transient.engines.approximate.stability import early_growth
 from dsgd_transient.engines.approximate.strides import Stride
 from dsgd_transient.model.schedules import Schedule
 
-KNOWN_START = 0.3
-"""The weight of the average's start, where the model follows it faithfully but for the noise that it adds."""
+KNOWN_SQUARE, KNOWN_PRODUCT = 0.3, 0.1
+"""On a truly quadratic problem the model follows the start, but for the noise that it adds and the strides' error.
+These are then the weights of its square, and of its product with the offset that unequal Hessians cause."""
 
 
 class Remnants:
@@ -33,15 +34,15 @@ class Remnants:
 
     def of_the_average(self) -> float:
         own, central, left = self.own, self.central, self.central.means.errors
-        share = own.weights[:-1] @ abs(own.squares.start[:-1]) / own.errors[-1]
-        if not own.modes.shared_hessian:
-            offset = own.means.errors[:1] - left
-            share += abs(own.shares(2 * left * offset)[-1])
+        square = own.weights[:-1] @ abs(own.squares.start[:-1]) / own.errors[-1]
         # The start is in both errors, and cancels from their ratio as far as they are alike.
-        share = max(share, central.shares(left**2)[-1] - share)
-        known = own.modes.model.quadratic and own.modes.form.size == 1
+        square = max(square, central.shares(left**2)[-1] - square)
+        offset = 0 if own.modes.shared_hessian else own.means.errors[:1] - left
+        product = abs(own.shares(2 * left * offset)[-1])
         inflated = self.inflation * abs(own.spread.tables.start).max() / own.errors[-1]
-        return share * (KNOWN_START if known else 1) + inflated
+        if own.modes.model.quadratic and own.modes.form.size == 1:
+            return KNOWN_SQUARE * square + KNOWN_PRODUCT * product + inflated
+        return square + product + inflated
 
     def of_the_agents(self) -> float:
         own = self.own

@@ -10,7 +10,7 @@ from dsgd_transient.engines.approximate.modes import Modes
 from dsgd_transient.engines.approximate.strides import Stride
 
 SPACING = 0.35
-"""Between the table's entries, in the logarithm. Cubic interpolation of 1/x is then within 0.04%."""
+"""Between the table's entries, in the logarithm. Cubic interpolation of 1/x is then within 0.1%."""
 
 
 class Squares(NamedTuple):
