@@ -62,9 +62,9 @@ class Entry:
 
     @cached_property
     def scaled(self) -> bool:
-        """It is about how K_T grows with n, and nothing else."""
-        grows = self.count("topology", "n") > self.count("topology")
-        return grows and not (self.topics or self.compared or self.ranked)
+        """It is about how one algorithm's K_T grows with n. Two sizes of many topologies are only a ranking."""
+        sizes = self.cases.groupby("topology").n.nunique().max()
+        return sizes >= (3 if self.ranked else 2) and not (self.topics or self.compared)
 
     @cached_property
     def leading(self) -> bool:

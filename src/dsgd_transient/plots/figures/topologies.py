@@ -9,6 +9,7 @@ from dsgd_transient.plots.series import TRAITS, draw_times, note_missing, series
 from dsgd_transient.plots.view import Layout, Panel, View, plot, worded
 
 CONTEST = ["experiment", "algorithm", "n"]
+MOST_SIZES = 3
 TARGETS = {WORST_CASE: "worst case for each network", OWN_DATA: "the same data on each network"}
 
 
@@ -40,5 +41,10 @@ def topologies(view: View, ax: Axes) -> None:
 
 
 def layout(view: View, kind: str) -> Layout:
-    parts = rivals(view).each(*CONTEST, "targets")
+    view = rivals(view)
+    # An experiment with many sizes is about growth. Its largest networks stand for the rest.
+    sizes = view.cases.groupby("experiment").n
+    shown = (sizes.transform("nunique") <= MOST_SIZES) | (view.cases.n == sizes.transform("max"))
+    own = view.cases.assign(own=view.cases.family == "").groupby(CONTEST).own.transform("any")
+    parts = view.showing(view.cases[shown | own]).each(*CONTEST, "targets")
     return Layout([Panel(topologies, part) for part in parts], height=2.6)
