@@ -1,12 +1,15 @@
 # The replication. docs/config.md describes every key.
 seed: 0
-claims: true # check each statement of the chapter
+claims: true # check each statement of the lecture notes
+literature: true # set each published order beside the measured one
 
 experiments:
   # The hard instance: the agents differ along the slowest eigenvector, which makes the law sharp.
   - name: hard
+    title: Hard instance
     problem: {kind: quadratic}
     engines: [simulation, exact]
+    precision: 0.06
     networks:
       - {topology: ring, sizes: [8, 12, 16, 20, 24]}
       - {topology: grid, sizes: [9, 16, 25, 36, 49]}
@@ -18,6 +21,7 @@ experiments:
 
   # Online ridge regression, with targets that grow in node order.
   - name: ridge
+    title: Ridge regression
     problem: {kind: ridge}
     engines: [simulation, exact]
     networks:
@@ -30,16 +34,46 @@ experiments:
 
   # Real data: the digits 1 and 2, shuffled among the agents or sorted by label.
   - name: digits
+    title: Digits
     problem: {kind: logistic}
+    engines: [simulation, approximate]
     vary:
       problem.split: [random, by_label]
     networks:
       - {topology: ring, sizes: [4, 6, 8, 10]}
       - {topology: grid, sizes: [4, 9, 16]}
       - {topology: expander, degree: 4, sizes: [8, 12, 16]}
+      # There are 359 rows to share out.
+      - {topology: ring, sizes: [16, 32, 64, 128, 256], engines: [approximate]}
+      - {topology: grid, sizes: [36, 64, 144, 256], engines: [approximate]}
+      - {topology: expander, degree: 4, sizes: [32, 64, 128, 256], engines: [approximate]}
+
+  # All ten digits, from nearly one class an agent to nearly equal shares of each.
+  - name: dirichlet
+    title: Ten digits
+    problem: {kind: softmax, split: dirichlet}
+    engines: [approximate]
+    vary:
+      problem.concentration: [0.01, 0.1, 1, 10, 100]
+    networks:
+      - {topology: ring, sizes: [64]}
+      - {topology: grid, sizes: [64]}
+
+  # A shuffle is one random draw.
+  - name: seeds
+    title: Shuffled targets
+    problem: {kind: quadratic, placement: random}
+    engines: [exact]
+    vary:
+      seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    networks:
+      - {topology: ring, sizes: [64]}
+      - {topology: grid, sizes: [64]}
+      - {topology: expander, degree: 4, sizes: [64]}
 
   # Where the law is not sharp.
   - name: heterogeneity
+    title: Quadratic
     problem: {kind: quadratic}
     engines: [exact]
     vary:
@@ -51,6 +85,7 @@ experiments:
 
   # What the constant depends on, one setting at a time.
   - name: sensitivity
+    title: Sensitivity
     problem: {kind: quadratic}
     engines: [exact]
     vary:
@@ -62,6 +97,7 @@ experiments:
       - {topology: ring, sizes: [50]}
 
   - name: algorithms
+    title: Algorithms on the hard instance
     problem: {kind: quadratic}
     algorithms: [dsgd, dgd, edas, dsgt]
     engines: [simulation, exact]
@@ -69,8 +105,62 @@ experiments:
       - {topology: ring, sizes: [8, 12, 16]}
       - {topology: ring, sizes: [32, 64, 128, 256], engines: [exact]}
 
-  # Which topology for n agents?
+  # Every built-in algorithm, over a common horizon. On a ring, sgp is dsgd and push_pull is dsgt.
+  - name: methods
+    title: All algorithms on ridge regression
+    problem: {kind: ridge}
+    algorithms: [dsgd, dgd, momentum, sgp, edas, extra, dsgt, push_pull, dsmt, choco, cedas]
+    horizon: 100000
+    runs: 32
+    networks:
+      - {topology: ring, sizes: [8, 12, 16]}
+
+  - name: compression
+    title: Compression on ridge regression
+    runs: 32
+    problem: {kind: ridge}
+    algorithms:
+      - {name: choco, compressor: {kind: top_k}}
+      - {name: choco, compressor: {kind: random_k}}
+      - {name: cedas, compressor: {kind: random_k}}
+    vary:
+      algorithm.compressor.share: [0.1, 0.2, 0.5, 1]
+    networks:
+      - {topology: ring, sizes: [8]}
+
+  # Directed and changing networks, with targets that grow in node order.
+  - name: directed
+    title: Ordered targets
+    problem: {kind: quadratic, placement: ordered}
+    engines: [exact]
+    networks:
+      - {topology: directed_ring, sizes: [16, 64, 256, 1024, 4096]}
+      - {topology: exponential, sizes: [16, 64, 256, 1024, 4096]}
+      - {topology: directed_exponential, sizes: [16, 64, 256, 1024, 4096]}
+      - {topology: one_peer_exponential, sizes: [16, 64, 256, 1024, 4096]}
+
+  - name: local_steps
+    title: Local steps
+    problem: {kind: quadratic, placement: ordered}
+    engines: [exact]
+    vary:
+      local_steps: [1, 2, 4, 8, 16, 32, 64]
+    networks:
+      - {topology: ring, sizes: [16]}
+      - {topology: hypercube, sizes: [16]}
+
+  - name: failures
+    title: Failing links
+    problem: {kind: quadratic, placement: ordered}
+    vary:
+      link_failure: [0, 0.2, 0.4, 0.6, 0.8]
+    networks:
+      - {topology: ring, sizes: [8]}
+      - {topology: hypercube, sizes: [8]}
+
+  # Which topology for n agents? First with the targets where each network mixes slowest,
   - name: topologies
+    title: Topologies
     problem: {kind: quadratic}
     engines: [exact]
     networks:
@@ -85,3 +175,29 @@ experiments:
       - {topology: erdos_renyi, sizes: [64, 1024]}
       - {topology: geometric, sizes: [64, 1024]}
       - {topology: complete, sizes: [64, 1024]}
+      - {topology: directed_ring, sizes: [64, 1024]}
+      - {topology: directed_exponential, sizes: [64, 1024]}
+      - {topology: one_peer_exponential, sizes: [64, 1024]}
+      - {topology: random_matching, sizes: [64], engines: [simulation]}
+
+  # and then with the same targets on each.
+  - name: same_data
+    title: Topologies with ordered targets
+    problem: {kind: quadratic, placement: ordered}
+    engines: [exact]
+    networks:
+      - {topology: ring, sizes: [64]}
+      - {topology: path, sizes: [64]}
+      - {topology: star, sizes: [64]}
+      - {topology: grid, sizes: [64]}
+      - {topology: torus, sizes: [64]}
+      - {topology: expander, degree: 4, sizes: [64]}
+      - {topology: hypercube, sizes: [64]}
+      - {topology: exponential, sizes: [64]}
+      - {topology: erdos_renyi, sizes: [64]}
+      - {topology: geometric, sizes: [64]}
+      - {topology: complete, sizes: [64]}
+      - {topology: directed_ring, sizes: [64]}
+      - {topology: directed_exponential, sizes: [64]}
+      - {topology: one_peer_exponential, sizes: [64]}
+      - {topology: random_matching, sizes: [64], engines: [simulation]}
