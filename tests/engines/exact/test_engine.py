@@ -93,7 +93,7 @@ def test_the_last_crossing_of_an_oscillating_ratio(threshold):
 
 @cache
 def edas_ratio(n, steps):
-    """The state is (x, x⁻ − α⁻g⁻) on each eigenvector of the lazy ring. Only the slowest has a mean, and it starts at √n."""
+    """The state is (x, x⁻ − α⁻g⁻) on each eigenvector of the lazy ring. Only the slowest has a mean."""
     halves = 1 - np.sin(np.pi * np.arange(n) / n) ** 2 / 2
     mean, covariances, ratio = np.full(2, n**0.5), np.zeros((n, 2, 2)), np.full(steps, np.inf)
     for k in range(steps - 1):
@@ -228,7 +228,7 @@ def test_nonlinear_rules_are_refused(rule):
         (dt.Ridge(), "directed_ring", 4, "dsgd", {}, "fixed symmetric"),
         (dt.Ridge(), "path", 2000, "dsgd", {}, "at most 1,053 agents"),
         (dt.Ridge(), "ring", 10_000, "edas", {"step": {"theta": 2}}, "oscillates"),
-        (ORDERED, "chords", 100, "sgp", {}, "below 10⁻⁶"),
+        (ORDERED, "chords", 100, "sgp", {}, "below 10⁻⁴"),
         (SPREAD, "ring", 1301, "dsgd", {}, "at most 1,300 agents"),
         (SPREAD, "ring", 700, "edas", {}, "at most 650 agents"),
         (SPREAD, "ring", 1000, "dsgd", {"local_steps": 1000}, "period"),

@@ -61,6 +61,9 @@ def octaves(trial: Trial, goal: Goal) -> float:
     if isinstance(schedule, Decaying):
         cancels = math.isinf(disagreement(own_form(trial)).from_heterogeneity)
         log_crossing = math.log2(n / gap if cancels else n / gap**2) / schedule.power
+        if schedule.power < 1:
+            # SGD itself forgets its start only once k·α_k·μ has passed 1.
+            log_crossing = max(log_crossing, -math.log2(schedule.scale * model.curvatures.min()) / (1 - schedule.power))
         last = max(OVERSHOOT * 2 ** min(log_crossing, math.log2(LAST_STEP)), 256, 4 * schedule.offset)
     else:
         last = max(50 / (schedule.sizes[-1] * model.curvatures.min()), 4 / gap, 256, 4 * schedule.warm_up)

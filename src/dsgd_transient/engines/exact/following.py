@@ -26,7 +26,7 @@ def curves_at(trial: Trial, pieces: Iterable[Piece], steps: np.ndarray, progress
     """The errors at the given increasing steps. They are NaN after an overflow."""
     errors, done = np.full((len(steps), COLUMNS), np.nan), 0
     for piece in pieces:
-        reached = steps.searchsorted(float(piece.last), side="right")
+        reached = int(steps.searchsorted(float(piece.last), side="right"))
         errors[done:reached] = piece.at(steps[done:reached])
         done = reached
         if done == len(steps) or not np.isfinite(piece.errors).all():

@@ -20,8 +20,8 @@ MAX_STEPPING_SECONDS = 900
 """For work that has to go step by step: through a period, an oscillation, or the settling of push-sum's weights."""
 MAX_SPAN_NUMBERS = 8 * 10**7
 """In the linear systems of one span: 640 MB, and as much again for their inverses."""
-LEAST_WEIGHT = 1e-6
-"""Push-sum divides by its weights. Rounding then moves K_T by about 10⁻³²/weight⁴."""
+LEAST_WEIGHT = 1e-4
+"""Push-sum divides by its weights. At this one rounding moves K_T by about 10⁻⁷, and at a tenth of it by 10⁻⁴."""
 
 
 def obstacle(trial: Trial) -> str | None:
@@ -73,7 +73,7 @@ def too_large_to_square(trial: Trial, sizes: Sizes) -> str | None:
         )
     if weights_drift(trial) and least_weight(trial.network) < LEAST_WEIGHT:
         return (
-            f"some agents hear so little that the weights of {trial.rule.name} fall below 10⁻⁶, where rounding errors "
+            f"some agents hear so little that the weights of {trial.rule.name} fall below 10⁻⁴, where rounding errors "
             "would swamp the exact engine. Use push_pull, or give those agents more links"
         )
     return None
@@ -96,8 +96,8 @@ def least_weight(network: Network) -> float:
     """The least that any of push-sum's weights gets, on its way to settling."""
     mixing, weights, least = network.mixing, np.ones(network.n), 1.0
     pushes = [mixing.push(phase) for phase in range(mixing.period) if mixing.exchanges(phase)]
-    # A weight of 10⁻⁶ shows once the transient is below that, after 14/gap steps.
-    for push in pushes * math.ceil(15 / (network.gap * mixing.period) + 1):
+    # A weight of 10⁻⁴ shows once the transient is below that, after 9/gap steps.
+    for push in pushes * math.ceil(10 / (network.gap * mixing.period) + 1):
         weights = push @ weights
         least = min(least, weights.min())
     return least

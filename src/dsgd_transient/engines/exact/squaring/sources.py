@@ -46,7 +46,7 @@ class Coordinates:
         curvatures, chosen, counts = np.unique(model.curvatures, return_index=True, return_counts=True)
         variances = model.variance * counts
         if model.targets.ndim > 1:
-            chosen, counts = np.arange(len(model.curvatures)), np.ones(len(model.curvatures))
+            chosen, counts = np.arange(len(model.curvatures)), np.ones(len(model.curvatures), int)
 
         start = project(trial.start[:, chosen])
         bias = project(replace(model, pull=model.pull[chosen]).gradients)
@@ -79,7 +79,8 @@ def merged(sources: np.ndarray, groups: np.ndarray) -> np.ndarray:
         rest = rest - columns[-1][:, groups] * unit
     result = np.stack(columns, axis=-1)
     used = result.any(axis=0)
-    used_first = np.argsort(~used, axis=-1, kind="stable")[:, : max(1, used.sum(axis=-1).max())]
+    width = max(1, int(used.sum(axis=-1).max()))
+    used_first = np.argsort(~used, axis=-1, kind="stable")[:, :width]
     return np.take_along_axis(result, used_first[None], axis=-1)
 
 
