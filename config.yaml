@@ -107,7 +107,7 @@ experiments:
 
   # Every built-in algorithm, over a common horizon. On a ring, sgp is dsgd and push_pull is dsgt.
   - name: methods
-    title: All algorithms on ridge regression
+    title: Algorithms on ridge
     problem: {kind: ridge}
     algorithms: [dsgd, dgd, momentum, sgp, edas, extra, dsgt, push_pull, dsmt, choco, cedas]
     horizon: 100000
@@ -116,7 +116,7 @@ experiments:
       - {topology: ring, sizes: [8, 12, 16]}
 
   - name: compression
-    title: Compression on ridge regression
+    title: Compression on ridge
     runs: 32
     problem: {kind: ridge}
     algorithms:
@@ -124,13 +124,13 @@ experiments:
       - {name: choco, compressor: {kind: random_k}}
       - {name: cedas, compressor: {kind: random_k}}
     vary:
-      algorithm.compressor.share: [0.1, 0.2, 0.5, 1]
+      algorithm.compressor.share: [0.2, 0.3, 0.5, 1]
     networks:
       - {topology: ring, sizes: [8]}
 
   # Directed and changing networks, with targets that grow in node order.
   - name: directed
-    title: Ordered targets
+    title: Directed and changing networks
     problem: {kind: quadratic, placement: ordered}
     engines: [exact]
     networks:
@@ -182,7 +182,7 @@ experiments:
 
   # and then with the same targets on each.
   - name: same_data
-    title: Topologies with ordered targets
+    title: Ordered targets
     problem: {kind: quadratic, placement: ordered}
     engines: [exact]
     networks:

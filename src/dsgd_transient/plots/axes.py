@@ -2,16 +2,18 @@
 
 import math
 import textwrap
+from collections.abc import Iterable
 from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter, NullLocator, StrMethodFormatter
 
 from dsgd_transient.plots.fonts import cover
 
+MOST_TICKS = 7
 CHARACTER_WIDTH = 0.56
 """Of the average letter, in multiples of the font's size."""
 
@@ -27,6 +29,16 @@ def label_axes(ax: Axes, xlabel: str, ylabel: str, xscale: str = "log", yscale: 
     for axis in (ax.xaxis, ax.yaxis):
         if axis.get_scale() == "log":
             log_ticks(axis)
+
+
+def tick_at(ax: Axes, values: Iterable[float]) -> None:
+    """Put the x ticks at the values that were measured, if those are few and far enough apart to be read."""
+    places = np.unique(list(values))
+    if ax.get_xscale() == "log" and 0 < len(places) <= MOST_TICKS:
+        gaps = np.diff(np.log(places))
+        if all(gaps >= gaps.sum() / (MOST_TICKS + 1)):
+            ax.xaxis.set_major_locator(FixedLocator(places.tolist()))
+            ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.6g}"))
 
 
 def widen(ax: Axes, values: np.ndarray, factor: float) -> None:

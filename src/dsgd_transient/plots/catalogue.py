@@ -92,11 +92,12 @@ KINDS = (
     FigureKind(
         "errors",
         "errors",
-        ("errors", "bits"),
+        ("errors", "bits", "error_ratio"),
         (lambda entry: entry.followed, every),
         "The error of each decentralized method and of centralized SGD, on one network of each topology. A marker "
         "stands at K_T, from which on their ratio stays within the threshold; a value after ≈ is simulated or "
-        "approximate. Where methods are compared, their errors are also set against the bits that an agent has sent.",
+        "approximate. Where methods are compared, their errors are also set against the bits that an agent has sent, "
+        "and over SGD's. A curve that rises far above its start leaves the frame.",
         per_entry=True,
     ),
     FigureKind(
@@ -120,10 +121,10 @@ KINDS = (
         "topologies",
         "networks",
         ("topologies",),
-        (lambda entry: entry.ranked,),
+        (lambda entry: entry.single or (entry.ranked and not entry.scaled), lambda entry: entry.ranked),
         "K_T against the messages that an agent sends in a step, for networks of equal size. Down and to the left is "
         "better. A panel marked “worst case” moves the agents' data to where each network mixes slowest. "
-        "In the others every network gets the same data.",
+        "With “same data” every network gets the same data.",
     ),
     FigureKind(
         "communication",

@@ -34,7 +34,7 @@ def add_entry(ax: Axes, label: str, explains: bool = False, **look: Any) -> None
 
 
 def explains(handle: Artist) -> bool:
-    return handle.get_gid() == EXPLAINS
+    return isinstance(handle, Line2D) and handle.get_gid() == EXPLAINS
 
 
 def entries_of(*axes: Axes) -> Entries:

@@ -15,7 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from dsgd_transient.plots.axes import finish, label_axes
 from dsgd_transient.plots.catalogue import PlannedFigure
 from dsgd_transient.plots.legends import entries_of, explains, legend_below, legend_beside, legend_under
-from dsgd_transient.plots.series import note_missing
+from dsgd_transient.plots.marks import note_missing
 from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 

@@ -17,6 +17,7 @@ AXES = {
     "law_ratio": r"$K_T\,(1-\rho_w)^2/n$",
     "mean_error": "error of the average $U$",
     "consensus_error": "disagreement $V$",
+    "error_ratio": "error / centralized SGD's",
     "messages": "messages per agent and step",
     "bits": "bits sent per agent",
     "transient_bits": "bits sent per agent by step $K_T$",
@@ -128,10 +129,10 @@ def number(value: float) -> str:
     return rf"{float(digits):g}{{\times}}10^{{{int(power)}}}"
 
 
-def rounded(value: float, digits: int = 3) -> float:
-    """To the significant digits that a simulated or approximate value deserves.
+def rounded(value: float) -> float:
+    """To the three significant digits that a simulated or approximate value deserves at most.
 
     >>> rounded(51161)
     51200
     """
-    return round(value, digits - 1 - math.floor(math.log10(value)))
+    return round(value, 2 - math.floor(math.log10(value)))

@@ -3,9 +3,11 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.analysis.fits import measured
+from dsgd_transient.plots.axes import label_axes, tick_at
+from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.powers import fitted_power
-from dsgd_transient.plots.series import draw_times, note_missing, series_of
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 
@@ -20,6 +22,7 @@ def algorithms(view: View, ax: Axes) -> None:
         draw_times(ax, series, series.cases.n, label=label)
     note_missing(view, ax)
     label_axes(ax, view.words.axis("n"), view.words.axis("transient_time"))
+    tick_at(ax, measured(view.cases).n)
 
 
 def layout(view: View, kind: str) -> Layout:

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from dsgd_transient.plots.axes import label_axes
-from dsgd_transient.plots.series import COLOURS
+from dsgd_transient.plots.looks import COLOURS
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 AXES = {"U": "mean_error", "V": "consensus_error"}

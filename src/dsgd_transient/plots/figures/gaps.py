@@ -10,7 +10,8 @@ from matplotlib.collections import LineCollection
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
 from dsgd_transient.plots.axes import label_axes
-from dsgd_transient.plots.series import series_of, topology_look
+from dsgd_transient.plots.looks import topology_look
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 DRAWN_SIZE = 25

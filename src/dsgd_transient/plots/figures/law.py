@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 
 from dsgd_transient.analysis import fits
 from dsgd_transient.plots.axes import label_axes, widen
-from dsgd_transient.plots.series import draw_guide, draw_times, note_missing, series_of
+from dsgd_transient.plots.marks import draw_guide, draw_times, note_missing
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, best, plot
 
 TRAITS = ("experiment", "algorithm", "topology", "metric")

@@ -4,7 +4,8 @@ from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import measured
 from dsgd_transient.plots.axes import label_axes
-from dsgd_transient.plots.series import THEORY, draw_times, series_of
+from dsgd_transient.plots.marks import THEORY, draw_times
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.curves import curves_of, line_style, marked, showcases
-from dsgd_transient.plots.series import draw_guide, series_of
+from dsgd_transient.plots.marks import draw_guide
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 

@@ -4,10 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import law, measured
-from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.axes import label_axes, tick_at
 from dsgd_transient.plots.legends import add_entry
+from dsgd_transient.plots.marks import THEORY, draw_times, note_missing
 from dsgd_transient.plots.powers import fitted_power
-from dsgd_transient.plots.series import THEORY, draw_times, note_missing, series_of
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
 DOTTED = THEORY | {"linestyle": ":", "linewidth": 0.9}
@@ -27,6 +28,7 @@ def scaling(view: View, ax: Axes) -> None:
     add_entry(ax, f"the law, {view.words.axis('law')}", explains=True, **DOTTED)
     note_missing(view, ax)
     label_axes(ax, view.words.axis("n"), view.words.axis("transient_time"))
+    tick_at(ax, measured(view.cases).n)
 
 
 def layout(view: View, kind: str) -> Layout:

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import measured
 from dsgd_transient.plots.axes import label_axes, wrapped
-from dsgd_transient.plots.series import draw_times, note_missing, series_of
+from dsgd_transient.plots.marks import draw_times, note_missing
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.varied import TRAITS
 from dsgd_transient.plots.view import Layout, Panel, View, best, plot
 

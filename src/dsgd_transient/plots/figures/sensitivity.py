@@ -2,9 +2,10 @@
 
 from matplotlib.axes import Axes
 
-from dsgd_transient.plots.axes import label_axes
+from dsgd_transient.plots.axes import label_axes, tick_at
 from dsgd_transient.plots.entries import topic_of
-from dsgd_transient.plots.series import draw_guide, draw_times, note_missing, series_of
+from dsgd_transient.plots.marks import draw_guide, draw_times, note_missing
+from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.varied import TRAITS, along_one_key, methods, scale_for
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
@@ -21,6 +22,7 @@ def sensitivity(view: View, ax: Axes) -> None:
     note_missing(view, ax)
     key = view.cases.varied.iloc[0]
     label_axes(ax, view.words.axis(key), view.words.axis("transient_time"), xscale=scale_for(view.cases.level))
+    tick_at(ax, view.cases.level)
 
 
 def layout(view: View, kind: str) -> Layout:

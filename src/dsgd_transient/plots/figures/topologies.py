@@ -1,22 +1,26 @@
 """Which topology for n agents: K_T against messages."""
 
+from dataclasses import replace
+
 import pandas as pd
 from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.comparisons import OWN_DATA, WORST_CASE
+from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.plots.axes import label_axes
-from dsgd_transient.plots.series import TRAITS, draw_times, note_missing, series_of
+from dsgd_transient.plots.marks import draw_times, note_missing
+from dsgd_transient.plots.series import TRAITS, series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot, worded
 
 CONTEST = ["experiment", "algorithm", "n"]
 MOST_SIZES = 3
-TARGETS = {WORST_CASE: "worst case for each network", OWN_DATA: "the same data on each network"}
+TARGETS = {WORST_CASE: "worst case", OWN_DATA: "same data"}
 
 
 def rivals(view: View) -> View:
     """The rows of the table `topologies`, which has the standard networks beside one that stands alone."""
-    names = ["entry", "title", "varied", "setting", "algorithm_label", "placement"]
-    table = view.table("topologies").merge(view.cases.drop_duplicates(CONTEST)[CONTEST + names])
+    names = ["entry", "title", "varied", "setting", "algorithm_label", "algorithm_name", "builtin", "placement"]
+    table = view.cases.drop_duplicates(CONTEST)[CONTEST + names].merge(view.table("topologies"))
     # Targets that do not follow the network are the same data too, though there is no worst case beside them.
     targets = table.targets.mask((table.targets == "") & (table.placement != ""), OWN_DATA)
     cases = worded(table, view.words).assign(
@@ -31,11 +35,10 @@ def topologies(view: View, ax: Axes) -> None:
 
     Where there are two comparisons, choose `targets="worst case"` or `targets="own data"`.
     """
-    before = len(ax.lines)
+    places = {family: place for place, family in enumerate(["", *FAMILIES])}
+    view = view.showing(view.cases.sort_values("family", key=lambda families: families.map(places), kind="stable"))
     for series in series_of(view, ax, (*TRAITS, "targets")):
-        draw_times(ax, series, series.cases.messages, joined=False)
-    for line in ax.lines[before:]:
-        line.set_markersize(5.5)
+        draw_times(ax, replace(series, weight=1.7), series.cases.messages, joined=False)
     note_missing(view, ax)
     label_axes(ax, view.words.axis("messages"), view.words.axis("transient_time"))
 
