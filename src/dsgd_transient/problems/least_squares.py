@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dsgd_transient.problems.data import DataProblem, Posed
-from dsgd_transient.problems.instance import Sample
 from dsgd_transient.problems.loss import Loss
 from dsgd_transient.problems.newton import VectorMap
+from dsgd_transient.problems.scored import ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
 
 
@@ -26,16 +26,12 @@ class LeastSquares(DataProblem):
 
     def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
         rows = np.column_stack([features, labels])
-        return Posed(rows, rows[:, :-1], SquaredLoss(labels), gradient)
+        return Posed(rows, rows[:, :-1], SquaredLoss(labels), ScoredGradient(slopes, features.shape[1]))
 
 
-def gradient(out: Any, x: Any, agent: int, sample: Sample, penalty: float) -> None:
+def slopes(scores: Any, row: Any) -> None:
     """A row ends with its label."""
-    residual = -sample.row[len(x)]
-    for c in range(len(x)):
-        residual += sample.row[c] * x[c]
-    for c in range(len(x)):
-        out[c] = penalty * x[c] + residual * sample.row[c]
+    scores[0] -= row[-1]
 
 
 class SquaredLoss(Loss):

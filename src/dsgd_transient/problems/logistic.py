@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dsgd_transient.problems.data import DataProblem, Label, Posed
-from dsgd_transient.problems.instance import Sample
 from dsgd_transient.problems.loss import Loss, cross_entropy_rise
 from dsgd_transient.problems.newton import VectorMap
+from dsgd_transient.problems.scored import ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
 
 
@@ -32,16 +32,11 @@ class Logistic(DataProblem):
     def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
         # The loss depends on a row only through sign × features, so that is what the agents hold.
         features *= 2.0 * labels[:, None] - 1
-        return Posed(features, features, LogisticLoss(), gradient)
+        return Posed(features, features, LogisticLoss(), ScoredGradient(slopes, features.shape[1]))
 
 
-def gradient(out: Any, x: Any, agent: int, sample: Sample, penalty: float) -> None:
-    margin = 0.0
-    for c in range(len(x)):
-        margin += sample.row[c] * x[c]
-    slope = 1 / (1 + np.exp(margin))
-    for c in range(len(x)):
-        out[c] = penalty * x[c] - slope * sample.row[c]
+def slopes(scores: Any, row: Any) -> None:
+    scores[0] = -1 / (1 + np.exp(scores[0]))
 
 
 class LogisticLoss(Loss):

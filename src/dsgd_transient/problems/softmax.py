@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from dsgd_transient.problems.data import DataProblem, Label, Posed
-from dsgd_transient.problems.instance import Sample
 from dsgd_transient.problems.loss import Loss, cross_entropy_rise, log_softmax
 from dsgd_transient.problems.newton import VectorMap
+from dsgd_transient.problems.scored import ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
 
 
@@ -32,29 +32,21 @@ class Softmax(DataProblem):
 
     def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
         rows = np.column_stack([features, labels])
-        return Posed(rows, rows[:, :-1], SoftmaxLoss(labels), gradient)
+        return Posed(rows, rows[:, :-1], SoftmaxLoss(labels), ScoredGradient(slopes, features.shape[1]))
 
 
-def gradient(out: Any, x: Any, agent: int, sample: Sample, penalty: float) -> None:
-    """A row ends with the number of its class. Each block of `out` first holds its score."""
-    width = len(sample.row) - 1
-    classes = len(x) // width
-    for j in range(classes):
-        score = 0.0
-        for c in range(width):
-            score += sample.row[c] * x[j * width + c]
-        out[j * width] = score
-    highest = out[0]
-    for j in range(1, classes):
-        highest = np.maximum(highest, out[j * width])
+def slopes(scores: Any, row: Any) -> None:
+    """A row ends with the number of its class."""
+    highest: Any = -np.inf
+    for j in range(len(scores)):
+        highest = np.where(scores[j] > highest, scores[j], highest)
     total = 0.0
-    for j in range(classes):
-        out[j * width] = np.exp(out[j * width] - highest)
-        total += out[j * width]
-    for j in range(classes):
-        slope = out[j * width] / total - (sample.row[width] == j)
-        for c in range(width):
-            out[j * width + c] = penalty * x[j * width + c] + slope * sample.row[c]
+    for j in range(len(scores)):
+        scores[j] = np.exp(scores[j] - highest)
+        total += scores[j]
+    share = 1 / total
+    for j in range(len(scores)):
+        scores[j] = share * scores[j] - (row[-1] == j)
 
 
 class SoftmaxLoss(Loss):

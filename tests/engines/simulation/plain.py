@@ -7,6 +7,7 @@ import numpy as np
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation.runs import Runs
 from dsgd_transient.model.curves import recorded_steps
+from dsgd_transient.problems.instance import Sample
 
 DIM = 7
 
@@ -17,7 +18,7 @@ def bent_gradient(out, x, agent, sample, targets):
 
 
 def bent(network, rng):
-    """Not linear, and each coordinate depends on another. The engine takes `optimum` and `excess` on trust."""
+    """Not linear, and each coordinate depends on another."""
     targets, start = np.random.default_rng(0).normal(size=(2, network.n, DIM))
     return dt.Instance(
         gradient=bent_gradient,
@@ -26,8 +27,19 @@ def bent(network, rng):
         optimum=np.zeros(DIM),
         start=start,
         step=dt.Step(scale=2, offset=12),
-        excess=lambda points: (np.sum(points**2, axis=1) + np.log(np.cosh(points)).sum(axis=1) / 2) / 2,
+        objective=lambda x: (x @ x + np.log(np.cosh(x)).sum() / 2) / 2,
     )
+
+
+def twice(x, gradient, step, mix):
+    """Two exchanges in sequence, on any network."""
+    return mix(x - step * mix(gradient))
+
+
+def plain_twice(x, draws):
+    while True:
+        g, step, w, _ = yield x
+        x = w @ (x - step * w @ g)
 
 
 class Stream:
@@ -56,7 +68,7 @@ def gradients(trial, x, centre, stream):
             row = instance.rows[agent][stream.index(len(instance.rows[agent]))] if instance.rows else ()
             for total, point in zip(both, (x[agent], centre), strict=True):
                 out = np.empty_like(point)
-                instance.gradient(out, point, agent, dt.Sample(uniform, (), row), *instance.parameters)
+                instance.gradient(out, point, agent, Sample(uniform, (), row), *instance.parameters)
                 total[agent] += out / trial.oracle.batch
     return both[0], both[1].mean(axis=0)
 

@@ -6,9 +6,9 @@ import sys
 from dataclasses import fields, replace
 
 import numpy as np
-import published
 import pytest
-from plain import assert_replays, bent, bent_gradient, simulated
+from engines.simulation import published
+from engines.simulation.plain import assert_replays, bent, bent_gradient, simulated, twice
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation import limits
@@ -25,6 +25,16 @@ RING = dt.network("ring", 5)
 def table(features, classes):
     rng = np.random.default_rng(0)
     return rng.normal(size=(83, features)), rng.integers(classes, size=83)
+
+
+def own_gradient(out, x, agent, sample):
+    for c in range(len(x)):
+        out[c] = x[c] - sample.row[c] * sample.row[-1] + sample.uniform[0]
+
+
+def own_rows(network, rng):
+    rows = np.array_split(table(5, 2)[0], network.n)
+    return dt.Instance(gradient=own_gradient, rows=rows, uniforms=1, start=np.zeros(4), step=dt.Step(scale=2, offset=9))
 
 
 def largest_miss(problem, network, name, steps, runs, **conditions):
@@ -57,17 +67,32 @@ def test_schedules_batches_and_metrics(conditions):
     ("problem", "name", "network", "conditions", "width"),
     [
         (dt.Logistic(data=table(6, 2)), "dsgd", RING, {"batch": 3}, 8),
-        (dt.Logistic(data=table(44, 2)), "dsgd", dt.network("complete", 6), {"batch": 3, "metric": "objective"}, 1),
-        (dt.Logistic(data=table(44, 2)), "dsgd", dt.network("random_matching", 7), {"link_failure": 0.2}, 1),
-        (LeastSquares(data=table(50, 9)), "sgp", dt.network("directed_ring", 4), {"link_failure": 0.3}, 1),
-        (Softmax(data=table(14, 3)), "dsmt", dt.network("erdos_renyi", 32, probability=0.6), {"metric": "worst"}, 1),
+        (Softmax(data=table(5, 4)), "dsgt", RING, {}, 8),
+        (own_rows, "dsgd", RING, {"batch": 2}, 8),
+        (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("complete", 6), {"batch": 3, "metric": "objective"}, 1),
+        (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("random_matching", 7), {"link_failure": 0.2}, 1),
+        (LeastSquares(data=table(141, 9)), "sgp", dt.network("directed_ring", 4), {"link_failure": 0.3}, 1),
+        (Softmax(data=table(44, 3)), "dsmt", dt.network("erdos_renyi", 32, probability=0.6), {"metric": "worst"}, 1),
     ],
-    ids=["short rows", "pooled", "matched", "failing", "dense"],
+    ids=["short rows", "short classes", "own", "pooled", "matched", "failing", "dense"],
 )
 def test_rows_of_data(problem, name, network, conditions, width):
     trial = Trial.of(problem, network, name, **conditions)
     assert Runs(trial, range(1), np.zeros(1)).layout.width == width
     assert_replays(trial, published.published(name, trial.network, trial.rule.dim)[1], steps=20)
+
+
+@pytest.mark.usefixtures("bounds_checked")
+def test_a_rule_that_reads_a_gradient_on_data_twice():
+    def normalised(x, gradient, step, mix):
+        return mix(x - step * gradient / (1 + np.linalg.norm(gradient)))
+
+    def method(x, draws):
+        while True:
+            g, step, w, _ = yield x
+            x = w @ (x - step * g / (1 + np.linalg.norm(g, axis=1, keepdims=True)))
+
+    assert_replays(Trial.of(Softmax(data=table(44, 3)), RING, normalised), method, steps=10)
 
 
 def test_the_bounds_check_catches_an_index_past_the_end(bounds_checked):
@@ -102,8 +127,8 @@ def test_the_samples_are_those_of_the_first_release(problem, released):
     ("problem", "name", "network", "conditions"),
     [
         (bent, "cedas", RING, {"batch": 2, "metric": "objective", "local_steps": 3}),
-        (bent, "dsmt", RING, {"link_failure": 0.2, "metric": "worst"}),
-        (dt.Logistic(data=table(44, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}),
+        (bent, twice, RING, {"link_failure": 0.2, "metric": "worst"}),
+        (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}),
     ],
     ids=["draws", "links", "single runs"],
 )
@@ -145,8 +170,8 @@ def test_limits():
     assert "Use fewer runs" in limits.obstacle(Trial.of(dt.Ridge(dim=MAX_DIM), trial.network), 1000)
     with pytest.raises(dt.InputError, match="from 1 to 20,000"):
         Runs(trial, range(20_001), recorded_steps(1))
-    no_objective = Trial.of(lambda *given: replace(bent(*given), excess=None), RING, metric="objective")
-    assert "excess" in limits.obstacle(no_objective, 8)
+    no_objective = Trial.of(lambda *given: replace(bent(*given), objective=None), RING, metric="objective")
+    assert "an `objective`" in limits.obstacle(no_objective, 8)
 
 
 PROGRAM = """

@@ -4,9 +4,9 @@ from itertools import permutations, product
 
 import networkx as nx
 import numpy as np
-import published
 import pytest
-from plain import DIM, assert_replays, bent, simulated
+from engines.simulation import published
+from engines.simulation.plain import DIM, assert_replays, bent, plain_twice, simulated, twice
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation.weights import DENSE, POOLED, SPARSE, weights_of
@@ -32,11 +32,11 @@ NETWORKS = {
     "one peer": (lambda: dt.network("one_peer_exponential", 6), {"local_steps": 2}, ["dsgd", "dsgt", "sgp"]),
     "digraph": (lambda: digraph(7, 0.2), {"local_steps": 2}, ["sgp", "push_pull"]),
     "dense digraph": (lambda: digraph(33, 0.5), {}, ["push_pull"]),
-    "failing": (lambda: dt.network("grid", 9), {"link_failure": 0.3}, ["dsgd", "dsmt"]),
+    "failing": (lambda: dt.network("grid", 9), {"link_failure": 0.3}, ["dsgd", twice]),
     "failing rounds": (
         lambda: dt.network("ring", 5),
         {"link_failure": 0.3, "gossip_rounds": 2, "local_steps": 2},
-        ["dsgd", "dsmt"],
+        ["dsgd", twice],
     ),
     "failing digraph": (lambda: digraph(7, 0.2), {"link_failure": 0.3}, ["sgp", "push_pull"]),
     "failing one peer": (lambda: dt.network("one_peer_exponential", 6), {"link_failure": 0.2}, ["sgp"]),
@@ -50,7 +50,7 @@ NETWORKS = {
 def test_a_run_is_the_plain_loop(case, name):
     build, conditions, _ = NETWORKS[case]
     trial = Trial.of(bent, build(), name, **conditions)
-    assert_replays(trial, published.published(name, trial.network, DIM)[1], steps=24)
+    assert_replays(trial, plain_twice if name is twice else published.published(name, trial.network, DIM)[1], steps=24)
 
 
 def test_each_phase_takes_its_cheapest_form():

@@ -18,7 +18,7 @@ from dsgd_transient.engines.simulation.random import (
 from dsgd_transient.engines.simulation.vectors import view
 
 DRAWS = 250_001
-over = vector_makers(Layout(LANES, *[0] * 10), checked=True)["over"]
+over = vector_makers(Layout(LANES, *[0] * 12), checked=True)["over"]
 
 
 @numba.njit

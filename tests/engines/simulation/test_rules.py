@@ -3,9 +3,9 @@
 from functools import partial
 
 import numpy as np
-import published
 import pytest
-from plain import DIM, assert_replays, bent, simulated
+from engines.simulation import published
+from engines.simulation.plain import DIM, assert_replays, bent, simulated
 from scipy import stats
 
 import dsgd_transient as dt
@@ -129,8 +129,9 @@ def test_no_number_is_compiled_in():
         return Runs(Trial.of(bent, network, chosen, **conditions), range(8), np.zeros(1)).kernel.advance
 
     first = kernel("dsmt")
-    assert kernel({"name": "dsmt", "inertia": 0}, batch=3, metric="worst", step=dt.Step(constant=0.1)) is first
+    assert kernel({"name": "dsmt", "inertia": 0}, metric="worst", step=dt.Step(constant=0.1)) is first
     assert kernel("dsmt", dt.network("star", 9), metric="objective", step=dt.Step(power=0.6)) is first
     assert len(first.signatures) == 1
+    assert kernel("dsgt", batch=2) is kernel("dsgt", batch=99)
     shares = [{"name": "choco", "compressor": {"kind": "top_k", "share": share}} for share in (0.1, 1)]
     assert kernel(shares[0]) is kernel(shares[1])

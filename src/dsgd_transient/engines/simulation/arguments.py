@@ -37,7 +37,7 @@ class Setup(NamedTuple):
     start: np.ndarray
     optimum: np.ndarray
     table: np.ndarray
-    """The rows of all the agents' data."""
+    """The rows of all the agents' data, flat, and one number more, since they are read in pairs."""
     shards: np.ndarray
     """Each agent's first row, and then the number of rows."""
     batch: int
@@ -60,12 +60,49 @@ class Stretch(NamedTuple):
     """For each recorded step in turn: the step, its row in `errors`, and its row in `points` or −1."""
 
 
+class Log(NamedTuple):
+    """Where a group of runs leaves what it records."""
+
+    errors: np.ndarray
+    """The whole block's, by mark and column."""
+    group: int
+    points: np.ndarray
+    """The agents' average and the centre, at some recorded steps."""
+
+
+class Work(NamedTuple):
+    """The vectors that the kernel needs only while it runs. `Layout.working` has their lengths."""
+
+    inbox: Any
+    memory: Any
+    held: Any
+    uniform: Any
+    normals: Any
+    row: Any
+    slope: Any
+    """One sample's gradient at the agent's iterate."""
+    central_slope: Any
+    """The same sample's at the centre."""
+    batch_slope: Any
+    centre: Any
+    centre_slopes: Any
+    """The sum over a step's samples."""
+    mean: Any
+
+
 class Visit(NamedTuple):
     """The vectors of the agent whose turn it is, as the rule's functions see them."""
 
     x: Any
     memory: Any
-    gradient: Any
     inbox: Any
     held: Any
     stream: Any
+
+
+class Factored(NamedTuple):
+    """The gradient penalty·x + slopes ⊗ row, which the rule works out as it reads each coordinate."""
+
+    penalty: float
+    slopes: Any
+    row: Any

@@ -8,10 +8,9 @@ from types import FunctionType
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
-from dsgd_transient.engines.simulation import kernel, operations, vectors
+from dsgd_transient.engines.simulation import kernel, operations, sampling
 from dsgd_transient.engines.simulation.functions import compiled, content
 from dsgd_transient.engines.simulation.lanes import inline
 from dsgd_transient.engines.simulation.layout import Layout
@@ -19,6 +18,14 @@ from dsgd_transient.engines.simulation.memory import vector_makers
 from dsgd_transient.engines.simulation.source import Source
 from dsgd_transient.engines.simulation.weights import MATCHED, Weights
 from dsgd_transient.model.seeds import digest
+from dsgd_transient.problems.scored import ScoredGradient
+
+INLINED = (
+    *("begin", "send", "relay", "receive"),
+    *("any_gradient", "scored_gradient", "next_row"),
+    *("hear_all", "multiply_all", "record"),
+)
+"""The functions that `advance` calls, and that differ from kernel to kernel."""
 
 
 @dataclass(frozen=True)
@@ -32,40 +39,45 @@ KERNELS: dict[str, Kernel] = {}
 
 
 def specialise(source: Source, gradient: Callable[..., None], weights: Weights) -> Kernel:
-    """No number of the rule, the schedule, the batch or the network is compiled in."""
-    constants = constants_of(source.layout, weights)
-    checked = bool(numba.config.BOUNDSCHECK)
+    """Copy the functions of kernel.py and sampling.py, with their placeholders filled in.
+
+    No number of the rule, the schedule or the network is compiled in, nor the size of a batch.
+    """
+    layout, checked = source.layout, bool(numba.config.BOUNDSCHECK)
+    constants = constants_of(layout, weights)
+    problem_function = gradient.slopes if isinstance(gradient, ScoredGradient) else gradient
     package = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
-    fingerprint = digest(asdict(source.layout), constants, checked, source.text, content(gradient, set()), package)
+    fingerprint = digest(asdict(layout), constants, checked, source.text, content(problem_function, set()), package)
     if fingerprint not in KERNELS:
-        functions = rule_functions(source, fingerprint) | {"gradient": compiled(gradient, fingerprint, {})}
-        names = vars(kernel) | constants | functions | vector_makers(source.layout, checked)
-        KERNELS[fingerprint] = Kernel(cached(FunctionType(kernel.advance.__code__, names), fingerprint), fingerprint)
+        names = vars(operations) | vars(sampling) | vars(kernel) | constants | vector_makers(layout, checked)
+        exec(source.text, names)
+        for name in INLINED:
+            names[name] = inline(bound(names[name], names, fingerprint))
+        names["problem_function"] = compiled(problem_function, fingerprint, {})
+        names["take_gradient"] = names["scored_gradient" if layout.features else "any_gradient"]
+        # Kinds of processor get names of their own, since jobs that add to one cache file at once can mix it up.
+        advance = bound(kernel.advance, names, digest(fingerprint, get_host_cpu_name()))
+        KERNELS[fingerprint] = Kernel(cached(advance), fingerprint)
     return KERNELS[fingerprint]
 
 
 def constants_of(layout: Layout, weights: Weights) -> dict[str, int]:
-    sizes = ("width", "groups", "dim", "stages", "pulled", "pushed", "sent", "kept", "normals", "together", "columns")
-    return {name.upper(): getattr(layout, name) for name in sizes} | {
+    placeholders = [name for name in vars(kernel) | vars(sampling) if name.isupper() and hasattr(layout, name.lower())]
+    return {name: getattr(layout, name.lower()) for name in placeholders} | {
         "ANY_DENSE": len(weights.dense) > 0,
         "FAILING": len(weights.losses) > 0,
         "MATCHING": bool(MATCHED in weights.phases["form"]),
     }
 
 
-def rule_functions(source: Source, fingerprint: str) -> dict[str, Any]:
-    names = vars(operations) | {"np": np, "view": vectors.view}
-    exec(source.text, names)
-    functions = {name: names[name] for name in ("begin", "send", "relay", "receive")}
-    for name, function in functions.items():
-        function.__qualname__ = f"{name}_{fingerprint}"
-    return {name: inline(function) for name, function in functions.items()}
+def bound(function: Any, names: dict[str, Any], tag: str) -> FunctionType:
+    """A copy that sees `names`. Numba files its cache by name, and never notices a change in what a function calls."""
+    copy = FunctionType(function.__code__, names)
+    copy.__qualname__ = f"{function.__name__}_{tag}"
+    return copy
 
 
-def cached(advance: FunctionType, fingerprint: str) -> Any:
-    # Numba files its cache by name, and never notices a change in a function that the kernel calls. Kinds of
-    # processor get names of their own too, since jobs that add to one file at once can mix up its entries.
-    advance.__qualname__ = f"advance_{digest(fingerprint, get_host_cpu_name())}"
+def cached(advance: FunctionType) -> Any:
     dispatcher = numba.njit(advance, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     # Numba raises if it can write to no folder. The kernel is then compiled anew in each process.
     with suppress(RuntimeError):

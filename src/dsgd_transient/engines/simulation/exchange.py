@@ -8,7 +8,6 @@ from numba.extending import intrinsic
 from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.lanes import inline
 from dsgd_transient.engines.simulation.layout import MAX_TILE
-from dsgd_transient.engines.simulation.random import fill_uniform, next_index
 from dsgd_transient.engines.simulation.vectors import Vector, local, on_stack, regrouped, view
 from dsgd_transient.engines.simulation.weights import STRIP, Weights
 
@@ -29,18 +28,21 @@ def hear(inbox: Any, messages: Any, offset: int, stride: int, row: int, weights:
 
     The part of agent j's message that is wanted starts at item `offset` + j·`stride`.
     """
-    sums = regrouped(inbox, LANES)
-    tile = tile_for(sums)
+    sums, tile = regrouped(inbox, LANES), tile_for(regrouped(inbox, LANES))
+    first, last = weights.starts[np.uintp(row)], weights.starts[np.uintp(row + 1)]
     for part in range(len(sums) // len(tile)):
         for c in range(len(tile)):
             tile[c] = 0.0
-        for entry in range(weights.starts[np.uintp(row)], weights.starts[np.uintp(row + 1)]):
-            message = regrouped(view(messages, offset + weights.columns[entry] * stride, inbox), LANES)
+        entry = first
+        while entry < last:
+            message = view(messages, weights.columns[entry] * stride + offset + part * len(tile), tile)
             weight = values[entry]
             for c in range(len(tile)):
-                tile[c] += weight * message[part * len(tile) + c]
+                tile[c] += weight * message[c]
+            entry += np.uintp(1)
+        done = view(sums, part * len(tile), tile)
         for c in range(len(tile)):
-            sums[part * len(tile) + c] = tile[c]
+            done[c] = tile[c]
 
 
 @inline
@@ -72,50 +74,3 @@ def pool(messages: Any, n: int, stride: int) -> None:
         for agent in range(n):
             total += messages[agent * stride + c]
         messages[n * stride + c] = total
-
-
-@inline
-def draw_failures(down: Any, count: int, chance: float, stream: Any) -> None:
-    """Set each of `count` items to 1 with this chance, and otherwise to 0."""
-    for pair in range((count + 1) // 2):
-        both = view(down, 2 * pair, 2)
-        fill_uniform(both, stream)
-        both[0], both[1] = both[0] < 2 * chance - 1, both[1] < 2 * chance - 1
-
-
-@inline
-def drop_links(live: Any, down: Any, phase: Any, n: int, weights: Weights) -> None:
-    """Write each run's own weights for this step into `live`."""
-    for entry in range(weights.starts[phase.pull], weights.starts[phase.push + n]):
-        live[entry] = weights.values[entry]
-    for index in range(np.uintp(phase.losses), np.uintp(phase.end_of_losses)):
-        loss = weights.losses[index]
-        lost = down[loss.link] * weights.values[loss.entry]
-        live[loss.entry] -= lost
-        live[loss.diagonal] += lost
-
-
-@inline
-def shuffle(order: Any, width: int, stream: Any) -> None:
-    """Put the agents in a random order in each lane, by Fisher and Yates's method, inside out."""
-    places = regrouped(order, None)
-    for agent in range(len(order)):
-        order[agent] = next_index(stream, agent + 1)
-        for lane in range(width):
-            place = np.intp(places[agent * width + lane]) * width + lane
-            places[agent * width + lane] = places[place]
-            places[place] = agent
-
-
-@inline
-def average_pairs(messages: Any, order: Any, down: Any, stride: int, width: int) -> None:
-    """Agents 2p and 2p + 1 of a lane's order average their messages, unless pair p is down there."""
-    numbers, places, failed = regrouped(messages, None), regrouped(order, None), regrouped(down, None)
-    for pair in range(len(order) // 2):
-        for lane in range(width):
-            if not failed[pair * width + lane]:
-                one = np.intp(places[2 * pair * width + lane]) * stride * width + lane
-                other = np.intp(places[(2 * pair + 1) * width + lane]) * stride * width + lane
-                for c in range(stride):
-                    mean = 0.5 * (numbers[one + c * width] + numbers[other + c * width])
-                    numbers[one + c * width] = numbers[other + c * width] = mean

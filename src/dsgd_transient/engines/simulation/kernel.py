@@ -5,67 +5,45 @@ from typing import Any
 import numpy as np
 
 from dsgd_transient.engines.simulation import LANES
-from dsgd_transient.engines.simulation.arguments import Scratch, Setup, State, Stretch, Visit
-from dsgd_transient.engines.simulation.exchange import (
-    average_pairs,
-    draw_failures,
-    drop_links,
-    hear,
-    multiply,
-    pool,
-    shuffle,
-)
+from dsgd_transient.engines.simulation.arguments import Log, Scratch, Setup, State, Stretch, Visit, Work
+from dsgd_transient.engines.simulation.exchange import hear, multiply, pool
 from dsgd_transient.engines.simulation.lanes import inline
-from dsgd_transient.engines.simulation.memory import gather, only_lane
-from dsgd_transient.engines.simulation.random import ALL_WORDS, WORDS, fill_normal, fill_uniform, next_index
+from dsgd_transient.engines.simulation.links import average_pairs, draw_failures, drop_links, shuffle
+from dsgd_transient.engines.simulation.random import ALL_WORDS, WORDS
 from dsgd_transient.engines.simulation.vectors import as_item, copy, fill, local, regrouped, view
 from dsgd_transient.engines.simulation.weights import DENSE, MATCHED, POOLED, Weights
-from dsgd_transient.problems.instance import Sample
 
-# Each specialisation replaces the names below. These are the fields and properties of its `Layout`:
-WIDTH = GROUPS = DIM = STAGES = PULLED = PUSHED = SENT = KEPT = NORMALS = TOGETHER = COLUMNS = 0
+# Each specialisation replaces the names below. These are fields and properties of its `Layout`.
+WIDTH = GROUPS = DIM = STAGES = PULLED = PUSHED = SENT = KEPT = 0
 # Code for a kind of mixing is compiled only if the network needs it.
 ANY_DENSE = FAILING = MATCHING = False
-over: Any = None  # From memory.py.
+# From memory.py, sampling.py and, for the rule, source.py.
+over: Any = None
 working: Any = None
-gradient: Any = None  # The problem's.
-begin: Any = None  # The rule's, from source.py.
+take_gradient: Any = None
+begin: Any = None
 send: Any = None
 relay: Any = None
 receive: Any = None
 
 
-def advance(
-    stretch: Stretch,
-    state: State,
-    group: int,
-    errors: np.ndarray,
-    points: np.ndarray,
-    scratch: Scratch,
-    setup: Setup,
-    weights: Weights,
-) -> None:
-    """Take a stretch of steps for one group of a block's runs, and add its errors to the block's.
+def advance(stretch: Stretch, state: State, log: Log, scratch: Scratch, setup: Setup, weights: Weights) -> None:
+    """Take a stretch of steps for one group of runs, and add their errors to the log.
 
-    The state between steps is what each agent sent and kept. So step k first finishes the exchanges of step k − 1.
+    The state between steps is what each agent sent and kept, so step k first finishes the exchanges of step k − 1.
     An agent then receives, takes its gradient and sends in one visit, and its vectors never leave the cache.
     """
-    n, batch, numbers, period = len(setup.start), setup.batch, setup.numbers, len(weights.phases)
-    heap, all_kept, old, new = over(scratch.heap), over(state.kept), over(state.sent), over(scratch.spare)
-    live, down, order = over(scratch.live), over(scratch.down), over(scratch.order)
-    values = live if FAILING else weights.values
-    table = regrouped(over(setup.table), None)
-
+    n, numbers, period = len(setup.start), setup.numbers, len(weights.phases)
+    work, all_kept = working(over(scratch.heap)), over(state.kept)
+    old, new = over(state.sent), over(scratch.spare)
+    down, order = over(scratch.down), over(scratch.order)
+    values = over(scratch.live) if FAILING else weights.values
     streams = local(over(state.streams), ALL_WORDS)
+    sample_stream, link_stream = view(streams, 0, WORDS), view(streams, 2 * WORDS, WORDS)
+    x = view(work.inbox, 0, DIM)  # Each coordinate is received in place, which saves a pass over long vectors.
+    own = Visit(x, work.memory, work.inbox, work.held, view(streams, WORDS, WORDS))
     copy(streams, over(state.streams))
-    stream, link_stream = view(streams, 0, WORDS), view(streams, 2 * WORDS, WORDS)
-    centre, centre_slopes, mean = working(heap, "centre"), working(heap, "centre_slopes"), working(heap, "mean")
-    copy(centre, over(state.centre))
-    inbox, slope, earlier_slopes = working(heap, "inbox"), working(heap, "slope"), working(heap, "earlier_slopes")
-    uniform, normals, row = working(heap, "uniform"), working(heap, "normals"), working(heap, "row")
-    x = view(inbox, 0, DIM)  # Each coordinate is received in place, which saves a pass over long vectors.
-    own = Visit(x, working(heap, "memory"), slope, inbox, working(heap, "held"), view(streams, WORDS, WORDS))
-    pulled, pushed = view(inbox, 0, PULLED), view(inbox, PULLED, PUSHED)
+    copy(work.centre, over(state.centre))
     records = 0
 
     for k in range(stretch.first, stretch.last):
@@ -73,13 +51,15 @@ def advance(
         phase = weights.phases[(k - 1) % period]
         recording = records < len(stretch.recorded) and stretch.recorded[records, 0] == k
 
-        # Step k − 1: its links, and all its exchanges up to the last hearing.
+        # Draw the links of step k − 1.
         if FAILING and k > 0:
             draw_failures(down, phase.links, weights.failure, link_stream)
-            drop_links(live, down, phase, n, weights)
+            drop_links(values, down, phase, n, weights)
         if MATCHING and k > 0 and phase.form == MATCHED:
             shuffle(order, WIDTH, link_stream)
             draw_failures(down, n // 2, weights.failure, link_stream)
+
+        # Take its exchanges, up to where the agents hear the last.
         hearings = STAGES * weights.rounds if k > 0 else 0
         for hearing in range(1, hearings + 1):
             if phase.form == POOLED:
@@ -87,96 +67,77 @@ def advance(
             if MATCHING and phase.form == MATCHED:
                 average_pairs(old, order, down, SENT, WIDTH)
             if ANY_DENSE and phase.form == DENSE:
-                mixed, messages, stride = regrouped(new, LANES), regrouped(old, LANES), SENT // GROUPS
-                multiply(mixed, weights.dense[phase.dense_pull], messages, 0, PULLED // GROUPS, stride)
-                multiply(mixed, weights.dense[phase.dense_push], messages, PULLED // GROUPS, PUSHED // GROUPS, stride)
+                multiply_all(regrouped(new, LANES), regrouped(old, LANES), phase, weights)
                 old, new = new, old
             if (FAILING or STAGES > 1) and hearing < hearings:
                 for agent in range(n):
                     kept, outbox = view(all_kept, agent * KEPT, KEPT), view(new, agent * SENT, SENT)
-                    if PULLED:
-                        hear(pulled, old, 0, SENT, phase.pull + agent, weights, values)
-                    if PUSHED:
-                        hear(pushed, old, PULLED, SENT, phase.push + agent, weights, values)
+                    hear_all(work.inbox, regrouped(old, LANES), agent, phase, weights, values)
                     if FAILING and hearing % weights.rounds:
-                        copy(outbox, inbox)
+                        copy(outbox, work.inbox)
                     else:
                         relay(hearing // weights.rounds, own, kept, outbox, numbers, last_step, k - 1)
                 old, new = new, old
 
-        fill(centre_slopes, 0.0)
+        # Visit each agent: X(k) arrives, and the first message of step k leaves.
+        fill(work.centre_slopes, 0.0)
         spread = worst = as_item(x, 0.0)
         for agent in range(n):
             kept, outbox = view(all_kept, agent * KEPT, KEPT), view(new, agent * SENT, SENT)
             if k == 0:
                 for c in range(DIM):
                     x[c] = setup.start[agent, c]
-                begin(own, kept, outbox, numbers, step, k)
+                begin(own, numbers)
             else:
-                if PULLED:
-                    hear(pulled, old, 0, SENT, phase.pull + agent, weights, values)
-                if PUSHED:
-                    hear(pushed, old, PULLED, SENT, phase.push + agent, weights, values)
-                receive(own, kept, outbox, numbers, last_step, k - 1)
+                hear_all(work.inbox, regrouped(old, LANES), agent, phase, weights, values)
+                receive(own, kept, numbers, last_step, k - 1)
             if recording:
-                spread += welford(mean, x, agent)
+                spread += welford(work.mean, x, agent)
                 if setup.worst:
                     worst = np.maximum(worst, distance(x, setup.optimum))
-
-            # Step k: each sample serves centralized SGD and the agent.
-            for taken in range(batch):
-                count = agent * batch + taken
-                if NORMALS and count % TOGETHER == 0:
-                    fill_normal(normals, min(TOGETHER, n * batch - count) * NORMALS, stream)
-                fill_uniform(uniform, stream)
-                if COLUMNS:
-                    shard = setup.shards[agent]
-                    begins = (shard + next_index(stream, setup.shards[agent + 1] - shard)) * COLUMNS
-                    if WIDTH == 1:
-                        row = view(over(setup.table), only_lane(begins), COLUMNS)
-                    else:
-                        for c in range(COLUMNS):
-                            row[c] = gather(table, begins, c)
-                sample = Sample(uniform, view(normals, count % TOGETHER * NORMALS, NORMALS), row)
-                gradient(slope, centre, agent, sample, *setup.parameters)
-                for c in range(DIM):
-                    centre_slopes[c] += slope[c]
-                gradient(slope, x, agent, sample, *setup.parameters)
-                if batch > 1:
-                    average_batch(slope, earlier_slopes, taken, batch)
-            send(own, kept, outbox, numbers, step, k)
-
-        if recording:
-            _, mark, point = stretch.recorded[records]
-            central_error = distance(centre, setup.optimum)
-            found = distance(mean, setup.optimum), spread, central_error, worst, central_error
-            for column in range(5 if setup.worst else 3):
-                over(errors)[(mark * errors.shape[1] + column) * GROUPS + group] += found[column] / period
-            if point >= 0:
-                for c in range(DIM):
-                    over(points)[((group * points.shape[1] + point) * 2) * DIM + c] = mean[c]
-                    over(points)[((group * points.shape[1] + point) * 2 + 1) * DIM + c] = centre[c]
-            records += 1
-        for c in range(DIM):
-            centre[c] -= step / (n * batch) * centre_slopes[c]
+            send(take_gradient(work, x, agent, setup, sample_stream), own, kept, outbox, numbers, step, k)
         old, new = new, old
 
+        if recording:
+            record(log, stretch.recorded[records], work, spread, worst, setup, period)
+            records += 1
+        for c in range(DIM):
+            work.centre[c] -= step / (n * setup.batch) * work.centre_slopes[c]
+
     copy(over(state.sent), old)
-    copy(over(state.centre), centre)
+    copy(over(state.centre), work.centre)
     copy(over(state.streams), streams)
 
 
-@inline
-def average_batch(slope: Any, earlier: Any, taken: int, batch: int) -> None:
-    """Add a sample's gradient to the `taken` earlier ones. After the last, `slope` is their mean."""
-    if taken == 0:
-        copy(earlier, slope)
-    elif taken < batch - 1:
-        for c in range(len(slope)):
-            earlier[c] += slope[c]
-    else:
-        for c in range(len(slope)):
-            slope[c] = (earlier[c] + slope[c]) * (1 / batch)
+def hear_all(inbox: Any, messages: Any, agent: int, phase: Any, weights: Weights, values: Any) -> None:
+    """Mix the first part of the messages by R, and the second by C."""
+    if PULLED:
+        hear(view(inbox, 0, PULLED), messages, 0, SENT // GROUPS, phase.pull + agent, weights, values)
+    if PUSHED:
+        hear(
+            view(inbox, PULLED, PUSHED), messages, PULLED // GROUPS, SENT // GROUPS, phase.push + agent, weights, values
+        )
+
+
+def multiply_all(mixed: Any, messages: Any, phase: Any, weights: Weights) -> None:
+    """The same with dense matrices, for all agents at once."""
+    if PULLED:
+        multiply(mixed, weights.dense[phase.dense_pull], messages, 0, PULLED // GROUPS, SENT // GROUPS)
+    if PUSHED:
+        multiply(mixed, weights.dense[phase.dense_push], messages, PULLED // GROUPS, PUSHED // GROUPS, SENT // GROUPS)
+
+
+def record(log: Log, recorded: np.ndarray, work: Work, spread: Any, worst: Any, setup: Setup, period: int) -> None:
+    """Add this step's share to the means over its period."""
+    mark, row = recorded[1], recorded[2]
+    errors, points = over(log.errors), over(log.points)
+    central = distance(work.centre, setup.optimum)
+    found = distance(work.mean, setup.optimum), spread, central, worst, central
+    for column in range(5 if setup.worst else 3):
+        errors[(mark * log.errors.shape[1] + column) * GROUPS + log.group] += found[column] / period
+    if row >= 0:
+        copy(view(points, 2 * row * DIM, DIM), work.mean)
+        copy(view(points, (2 * row + 1) * DIM, DIM), work.centre)
 
 
 @inline

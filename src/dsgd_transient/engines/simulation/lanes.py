@@ -25,6 +25,8 @@ from numba.extending import (
     type_callable,
 )
 
+from dsgd_transient.engines.simulation.exponential import exponential
+
 SCALARS = (types.Float, types.Integer, types.Boolean)
 
 inline = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
@@ -41,6 +43,17 @@ class Lanes(types.Type):
         return self if isinstance(other, SCALARS) else None
 
 
+class Twin(Lanes):
+    """Two values that go through the same operations. twins.py says why."""
+
+    def __init__(self, half: Lanes) -> None:
+        self.half, self.dtype, self.width = half, half.dtype, half.width
+        types.Type.__init__(self, f"Twin({half})")
+
+    def unify(self, context: Any, other: Any) -> "Lanes | None":
+        return self if isinstance(other, SCALARS) or other == self.half else None
+
+
 @register_model(Lanes)
 class LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
@@ -48,11 +61,27 @@ class LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(number, lanes.width) if lanes.width > 1 else number)
 
 
+@register_model(Twin)
+class TwinModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, twin: Twin) -> None:
+        super().__init__(manager, twin, ir.LiteralStructType(2 * [manager.lookup(twin.half).get_value_type()]))
+
+
+def halves(builder: Any, twin: Any) -> list[Any]:
+    return [builder.extract_value(twin, index) for index in range(2)]
+
+
+def joined(builder: Any, values: list[Any]) -> Any:
+    return cgutils.make_anonymous_struct(builder, values)
+
+
 @lower_cast(types.Number, Lanes)
 @lower_cast(types.Boolean, Lanes)
 @lower_cast(Lanes, Lanes)
 def broadcast(context: Any, builder: Any, scalar: Any, lanes: Lanes, value: Any) -> Any:
     """From a number, or from a single lane."""
+    if isinstance(lanes, Twin):
+        return joined(builder, 2 * [context.cast(builder, value, scalar, lanes.half)])
     value = context.cast(builder, value, scalar.dtype if isinstance(scalar, Lanes) else scalar, lanes.dtype)
     if lanes.width == 1:
         return value
@@ -67,12 +96,16 @@ def define(functions: list[Any], arity: int, emit: Callable[..., Any]) -> None:
     def result_type(*operands: Any) -> Lanes | None:
         lanes = [operand for operand in operands if not isinstance(operand, SCALARS)]
         if all(isinstance(each, Lanes) for each in lanes) and len({each.dtype for each in lanes}) == 1:
-            return max(lanes, key=lambda each: each.width)
+            return max(lanes, key=lambda each: (isinstance(each, Twin), each.width))
         return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = zip(values, signature.args, strict=True)
-        return emit(builder, *(context.cast(builder, value, kind, signature.return_type) for value, kind in operands))
+        result, given = signature.return_type, zip(values, signature.args, strict=True)
+        operands = [context.cast(builder, value, kind, result) for value, kind in given]
+        if isinstance(result, Twin):
+            sides = zip(*(halves(builder, operand) for operand in operands), strict=True)
+            return joined(builder, [emit(builder, *side) for side in sides])
+        return emit(builder, *operands)
 
     # Numba reads the typer's parameter list, so it cannot be variadic.
     typer = [lambda a: result_type(a), lambda a, b: result_type(a, b), lambda a, b, c: result_type(a, b, c)][arity - 1]
@@ -146,6 +179,7 @@ define([operator.neg, np.negative], 1, lambda builder, a: builder.fneg(a))
 define([operator.pos, np.positive], 1, lambda builder, a: a)
 define([np.square], 1, lambda builder, a: builder.fmul(a, a))
 define([abs, np.absolute], 1, llvm("fabs"))
+define([np.exp], 1, exponential)
 define([np.sign], 1, sign)
 define([np.minimum], 2, llvm("minimum"))
 define([np.maximum], 2, llvm("maximum"))
@@ -157,7 +191,7 @@ define([operator.gt, np.greater], 2, comparison(">"))
 define([operator.ge, np.greater_equal], 2, comparison(">="))
 define([operator.eq, np.equal], 2, comparison("=="))
 define([operator.ne, np.not_equal], 2, comparison("!="))
-for name in ("sqrt", "exp", "log", "sin", "cos", "tanh", "floor", "ceil", "rint"):
+for name in ("sqrt", "log", "sin", "cos", "tanh", "floor", "ceil", "rint"):
     define([getattr(np, name)], 1, llvm(name))
 for name, instruction in {"and_": "and_", "or_": "or_", "xor": "xor", "lshift": "shl", "rshift": "lshr"}.items():
     define([getattr(operator, name)], 2, getattr(ir.IRBuilder, instruction))

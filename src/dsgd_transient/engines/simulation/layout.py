@@ -2,18 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 
+from dsgd_transient.algorithms.rule import Rule
 from dsgd_transient.algorithms.symbols import TOP
 from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.arguments import Work
 from dsgd_transient.engines.simulation.program import Program
-from dsgd_transient.problems.instance import Instance
+from dsgd_transient.model.oracle import Oracle
+from dsgd_transient.problems.scored import ScoredGradient
 
 MAX_TILE = 5
 """Five sums of eight numbers, a weight and a message fit in the sixteen registers of AVX2."""
-LONG_ROW = 40
-"""From this many coordinates on, a problem on data is quicker one run at a time."""
+MIN_FEATURES, MIN_DIM = 24, 128
+"""From this size on, a `ScoredGradient` is quicker one run at a time."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,16 @@ class Layout:
     normals: int
     columns: int
     """Of a row of data."""
+    features: int
+    """Of a `ScoredGradient`, or else 0."""
+    batched: bool
+    """Whether the gradient is summed into a vector of its own. That would cost a single sample a tenth of its speed."""
 
     @classmethod
-    def of(cls, program: Program, instance: Instance) -> "Layout":
-        width = 1 if suits_single_runs(program, instance) else LANES
+    def of(cls, program: Program, oracle: Oracle) -> "Layout":
+        instance = oracle.instance
+        features = instance.gradient.features if isinstance(instance.gradient, ScoredGradient) else 0
+        width = 1 if suits_single_runs(program.rule, features) else LANES
         return cls(
             width=width,
             dim=program.rule.dim,
@@ -51,6 +59,8 @@ class Layout:
             uniforms=int(instance.uniforms),
             normals=int(instance.normals),
             columns=instance.rows[0].shape[1] if instance.rows else 0,
+            features=features,
+            batched=oracle.batch > 1 or (features > 0 and program.rereads_gradient),
         )
 
     @property
@@ -68,37 +78,44 @@ class Layout:
         return 2 ** max(0, 6 - self.normals.bit_length())
 
     @property
-    def working(self) -> dict[str, int]:
-        """The vectors that the kernel needs only while it runs."""
-        return {
-            "inbox": max(self.sent, self.dim),
-            "memory": self.memory,
-            "held": self.held,
-            "uniform": self.uniforms,
-            "normals": self.together * self.normals + 1,  # They come in pairs.
-            "row": self.columns,
-            **dict.fromkeys(["slope", "earlier_slopes", "centre", "centre_slopes", "mean"], self.dim),
-        }
-
-    @cached_property
-    def spans(self) -> dict[str, range]:
-        """Where each working vector lies in the heap. Each starts on a cache line."""
-        starts = accumulate((length + -length % LANES for length in self.working.values()), initial=0)
-        return {name: range(start, start + self.working[name]) for name, start in zip(self.working, starts)}  # noqa: B905
+    def scores(self) -> int:
+        return self.features and self.dim // self.features
 
     @property
-    def heap(self) -> int:
-        return max(span.stop for span in self.spans.values())
+    def factored(self) -> bool:
+        """Whether the rule gets its gradient as a `Factored`."""
+        return self.features > 0 and not self.batched
+
+    @property
+    def working(self) -> Work:
+        return Work(
+            inbox=max(self.sent, self.dim),
+            memory=self.memory,
+            held=self.held,
+            uniform=self.uniforms,
+            normals=self.together * self.normals + 1,  # Normals and columns come in pairs.
+            row=self.columns + self.columns % 2,
+            slope=self.scores or self.dim,
+            central_slope=self.scores or self.dim,
+            batch_slope=self.dim if self.batched else 0,
+            centre=self.dim,
+            centre_slopes=self.dim,
+            mean=self.dim,
+        )
+
+    @property
+    def starts(self) -> list[int]:
+        """Where each working vector starts in the heap, on a cache line; and then the heap's length."""
+        return list(accumulate((length + -length % LANES for length in self.working), initial=0))
 
 
-def suits_single_runs(program: Program, instance: Instance) -> bool:
+def suits_single_runs(rule: Rule, features: int) -> bool:
     """Eight runs at once would have to interleave eight long rows, and would overflow the cache.
 
-    A single run cannot draw or select its coordinates with vector instructions, so that work keeps its eight lanes.
+    A single run cannot draw or select its coordinates with vector instructions, so such rules keep their eight lanes.
     """
-    by_coordinate = any(symbol.function in (TOP, "uniform", "normal") for symbol in program.rule.symbols)
-    drawn = by_coordinate or instance.uniforms + instance.normals > 0
-    return len(instance.rows) > 0 and program.rule.dim >= LONG_ROW and not drawn
+    by_coordinate = any(symbol.function in (TOP, "uniform", "normal") for symbol in rule.symbols)
+    return features >= MIN_FEATURES and rule.dim >= MIN_DIM and not by_coordinate
 
 
 def whole_tiles(length: int, width: int) -> int:

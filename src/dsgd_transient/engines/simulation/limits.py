@@ -22,9 +22,7 @@ def obstacle(trial: Trial, runs: int) -> str | None:
     if not 1 <= runs <= MAX_RUNS:
         return f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}"
     if trial.metric == "objective" and trial.instance.excess is None:
-        return (
-            "the metric objective needs the problem's f(x) − f*. Give its Instance an `excess`, or use another metric"
-        )
+        return "this metric needs the problem's f. Give its Instance an `objective`, or use another metric"
     if (size := state_bytes(trial, runs)) > MAX_STATE_BYTES:
         return (
             f"these runs need {size / 2**30:.0f} GB, and the limit is {MAX_STATE_BYTES // 2**30} GB. "
@@ -35,18 +33,18 @@ def obstacle(trial: Trial, runs: int) -> str | None:
 
 def state_bytes(trial: Trial, runs: int) -> int:
     """What the agents send and keep over all the runs, and one thread's room to work in."""
-    layout, n = Layout.of(Program(trial.rule), trial.instance), trial.network.n
+    layout, n = Layout.of(Program(trial.rule), trial.oracle), trial.network.n
     messages = (n + STRIP) * layout.sent
     state = LANES * math.ceil(runs / LANES) * (messages + n * layout.kept + layout.dim)
     failing = isinstance(trial.network.mixing.random, Failures)
     entries = sum(n + each.graph.arrows for each in trial.network.mixing.rounds) if failing else 0
-    return 8 * (state + layout.width * (messages + layout.heap)) + BYTES_PER_FAILING_ENTRY * entries
+    return 8 * (state + layout.width * (messages + layout.starts[-1])) + BYTES_PER_FAILING_ENTRY * entries
 
 
 def step_seconds(trial: Trial) -> float:
     """One step of one run on one core, to within a factor of 2. The nanoseconds are fitted to the benchmark's rows."""
     rule, mixing, n = trial.rule, trial.network.mixing, trial.network.n
-    layout = Layout.of(Program(rule), trial.instance)
+    layout = Layout.of(Program(rule), trial.oracle)
     sample = 0.5 + 0.4 * layout.dim + 0.4 * layout.uniforms + 1.0 * layout.normals
     if layout.columns:
         sample += 15 + 0.3 * layout.columns

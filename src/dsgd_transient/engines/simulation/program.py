@@ -112,6 +112,11 @@ class Program:
             elif time > self.times[symbol] and self.is_vector(symbol) and symbol.function not in ("input", *EXCHANGES):
                 self.held.add(symbol, self.size(symbol))
 
+    @property
+    def rereads_gradient(self) -> bool:
+        """Whether a later sweep of the first stage needs the gradient itself."""
+        return any(symbol is self.rule.gradient and Time(0, 0) < time < Time(1, 0) for symbol, time in self.uses())
+
     def message_length(self, kind: str) -> int:
         return max(slots.length for (sent_by, _), slots in self.messages.items() if sent_by == kind)
 

@@ -64,6 +64,12 @@ def next_index(stream: Any, count: int) -> Any:
 
 
 @inline
+def peek_index(stream: Any, count: int) -> Any:
+    """What `next_index` will give."""
+    return (((stream[0] + stream[1] + stream[3]) >> 32) * count) >> 32
+
+
+@inline
 def polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
     total = coefficients[0] * x + coefficients[1]
     for index in range(2, len(coefficients)):

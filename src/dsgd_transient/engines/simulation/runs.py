@@ -12,7 +12,7 @@ from numba.core.errors import NumbaError
 
 from dsgd_transient.algorithms.symbols import DRAWS
 from dsgd_transient.engines.simulation import LANES, limits
-from dsgd_transient.engines.simulation.arguments import Scratch, Setup, State, Stretch
+from dsgd_transient.engines.simulation.arguments import Log, Scratch, Setup, State, Stretch
 from dsgd_transient.engines.simulation.compiler import specialise
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.program import Program
@@ -66,7 +66,7 @@ class Runs:
             raise InputError(reason)
         self.trial, self.numbers, self.marks = trial, numbers, marks.astype(np.int64)
         program = Program(trial.rule)
-        self.layout = Layout.of(program, trial.instance)
+        self.layout = Layout.of(program, trial.oracle)
         source = Source(program, self.layout)
         self.weights = weights_of(trial.network.mixing)
         self.setup = setup_of(trial, source)
@@ -106,7 +106,7 @@ class Runs:
         layout, weights, n = self.layout, self.weights, self.trial.network.n
         return Scratch(
             spare=aligned((n + STRIP) * layout.sent, layout.width),
-            heap=aligned(layout.heap, layout.width),
+            heap=aligned(layout.starts[-1], layout.width),
             live=aligned(len(weights.values) if len(weights.losses) else 0, layout.width),
             down=aligned(max(n // 2, *weights.phases["links"]) + 1, layout.width),  # They are drawn in pairs.
             order=aligned(n, layout.width, dtype=np.uint64),
@@ -141,8 +141,8 @@ class Runs:
         for block in blocks:
             for stretch in plans[block.done]:
                 for group in range(self.layout.groups):
-                    state = block.state(group)
-                    self.kernel.advance(stretch, state, group, block.errors, points, scratch, self.setup, self.weights)
+                    log = Log(block.errors, group, points[group])
+                    self.kernel.advance(stretch, block.state(group), log, scratch, self.setup, self.weights)
                 self.recorder.add_objective(stretch, points, block.errors)
                 block.done = stretch.last
 
@@ -158,7 +158,7 @@ def setup_of(trial: Trial, source: Source) -> Setup:
     return Setup(
         start=np.array(trial.start, float, order="C"),
         optimum=np.array(instance.optimum, float),
-        table=np.concatenate([np.empty((0, source.layout.columns)), *instance.rows]).ravel(),
+        table=np.concatenate([*map(np.ravel, instance.rows), [0.0]]),
         shards=np.cumsum([0, *map(len, instance.rows)]),
         batch=trial.oracle.batch,
         worst=trial.metric == "worst",

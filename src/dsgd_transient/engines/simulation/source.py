@@ -11,9 +11,6 @@ from dsgd_transient.algorithms.symbols import DRAWS, EXCHANGES, REDUCTIONS, TOP,
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.program import Program, Time
 
-PARAMETERS = "own, kept, outbox, numbers, step, k"
-"""Those of every stage. `own` is the kernel's `Visit`."""
-
 
 class Source:
     """`begin` sets the memory at step 0. `send` is the first stage, `receive` the last, and `relay` those between."""
@@ -23,10 +20,13 @@ class Source:
         self.names = {symbol: f"value{number}" for number, symbol in enumerate(self.rule.symbols)}
         self.numbers: list[float] = []
         """What the kernel must pass as `numbers`."""
-        functions = {f"begin({PARAMETERS})": self.begin(), f"send({PARAMETERS})": self.stage(0)}
         relays = [block(f"if stage == {stage}:", self.stage(stage)) for stage in range(1, layout.stages)]
-        functions[f"relay(stage, {PARAMETERS})"] = relays
-        functions[f"receive({PARAMETERS})"] = self.stage(layout.stages)
+        functions = {
+            "begin(own, numbers)": self.begin(),
+            "send(gradient, own, kept, outbox, numbers, step, k)": self.stage(0),
+            "relay(stage, own, kept, outbox, numbers, step, k)": relays,
+            "receive(own, kept, numbers, step, k)": self.stage(layout.stages),
+        }
         self.text = "\n\n".join(block(f"def {head}:", lines) for head, lines in functions.items())
 
     def begin(self) -> list[str]:
@@ -58,7 +58,14 @@ class Source:
             return self.slot("own.memory", self.program.memory.starts[symbol], symbol)
         rule = self.rule
         plain = {rule.step: "as_item(own.x, step)", rule.count: "as_item(own.x, k)"}
-        return {rule.state[0]: "own.x[c]", rule.gradient: "own.gradient[c]", **plain}[symbol]
+        gradient = "gradient.penalty * own.x[c] + slope * gradient.row[f]" if self.layout.factored else "gradient[c]"
+        return {rule.state[0]: "own.x[c]", rule.gradient: gradient, **plain}[symbol]
+
+    def loop(self, lines: list[str], reads_gradient: bool) -> str:
+        if not (reads_gradient and self.layout.factored):
+            return block(f"for c in range({self.layout.dim}):", lines)
+        features = block(f"for f in range({self.layout.features}):", [f"c = j * {self.layout.features} + f", *lines])
+        return block(f"for j in range({self.layout.scores}):", ["slope = gradient.slopes[j]", features])
 
     def message(self, vector: str, exchange: Symbol) -> str:
         start = self.program.messages[exchange.function, self.program.times[exchange].stage].starts[exchange]
@@ -93,7 +100,8 @@ class Sweep:
             values = [self.value(output) for output in program.rule.outputs]
             for symbol, value in zip(program.rule.state, values, strict=True):
                 self.write(source.input(symbol), value, symbol)
-        return [*self.before, block(f"for c in range({program.rule.dim}):", self.loop), *self.after]
+        reads_gradient = self.time == Time(0, 0) and program.rule.gradient in self.vectors
+        return [*self.before, source.loop(self.loop, reads_gradient), *self.after]
 
     def feed(self, symbol: Symbol) -> None:
         """Pass an argument to an operation that needs all of it: an exchange, a reduction or `top`."""

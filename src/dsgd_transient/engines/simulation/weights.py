@@ -16,9 +16,8 @@ STRIP = 6
 
 SPARSE, POOLED, DENSE, MATCHED = range(4)
 """A phase's form. POOLED: column n stands for the sum over all agents. The last two leave the identity as rows."""
-PHASE = np.dtype(
-    [(name, np.intp) for name in "form pull push dense_pull dense_push losses end_of_losses links".split()]
-)
+FIELDS = ("form", "pull", "push", "dense_pull", "dense_push", "losses", "end_of_losses", "links")
+PHASE = np.dtype([(name, np.intp) for name in FIELDS])
 """`pull` and `push` are the first rows of R and C in `Weights.starts`; `dense_*` are their places in `dense`."""
 LOSS = np.dtype([("link", np.uintp), ("entry", np.uintp), ("diagonal", np.uintp)])
 """If the link is down, the weight of the entry goes to the entry `diagonal`."""
@@ -81,7 +80,8 @@ class Stack:
         sides = self.sides(mixing.pull(phase), mixing.push(phase))
         pull = sides[0]
         if len(sides) == 1 and n > 3 and pull.nnz == n * n and np.ptp(pull.data[pull.row != pull.col]) == 0:
-            return self.phase(POOLED, *2 * [self.add_rows(pooled(pull))])
+            row = self.add_rows(pooled(pull))
+            return self.phase(POOLED, row, row)
         if n >= 32 and pull.nnz >= DENSE_SHARE * n * n:
             places = len(self.dense), len(self.dense) + len(sides) - 1
             self.dense += map(in_strips, sides)
