@@ -1,10 +1,13 @@
 """The compiled kernel against batched NumPy, on one core, with sampling and recording included."""
 
 import runpy
-import tempfile
+import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+import networkx as nx
 import numpy as np
 
 import dsgd_transient as dt
@@ -13,114 +16,135 @@ from benchmarks.timing import Row, apart, peak_megabytes, seconds, steps_per_sec
 from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.model.trial import Trial
 
-# Problem, dimension, topology, agents, runs, algorithm, and the ratio aimed at.
-CASES = [
-    ("ridge", 10, "ring", 25, 256, "dsgd", 8),
-    *(("ridge", 10, "ring", 25, 200, algorithm, 5) for algorithm in ("dgd", "edas", "dsgt", "clipped")),
-    *(("quadratic", 1, "ring", 25, 200, algorithm, 5) for algorithm in ("dsgd", "dgd", "edas", "dsgt", "clipped")),
-    ("ridge", 10, "ring", 5, 2000, "dsgd", 5),
-    ("ridge", 1, "grid", 49, 101, "dsgd", 5),
-    ("ridge", 37, "expander", 100, 203, "dsgd", 5),
-    ("ridge", 10, "ring", 1000, 100, "dsgd", 5),
-    ("ridge", 785, "ring", 11, 100, "dsgd", 5),
-    ("ridge", 100, "grid", 100, 100, "dsgt", 5),
-    ("quadratic", 1, "ring", 5, 2000, "dsgd", 5),
-    ("quadratic", 1, "expander", 1000, 100, "dsgd", 5),
-    ("quadratic", 7, "grid", 64, 333, "edas", 5),
-    ("quadratic", 785, "ring", 11, 100, "dsgd", 5),
-    ("ridge", 10, "ring", 5, 20, "dsgd", 2),
-    ("ridge", 10, "grid", 100, 20, "dsgd", 2),
-    ("quadratic", 3, "ring", 1000, 20, "dsgd", 2),
-    ("ridge", 10, "hypercube", 64, 200, "dsgd", 2),
-    ("ridge", 10, "complete", 25, 200, "dsgd", 2),
-    ("ridge", 10, "complete", 1000, 50, "dsgd", 2),
-    ("ridge", 10, "dense", 100, 200, "dsgd", 2),
-    ("ridge", 10, "dense", 1000, 50, "dsgd", 2),
-    ("quadratic", 1, "dense", 1000, 200, "dsgd", 2),
-    ("logistic", 14, "ring", 7, 20, "dsgd", 2),
-    ("logistic", 65, "grid", 16, 200, "dsgd", 2),
-    ("logistic", 65, "ring", 25, 200, "dsgt", 2),
-    ("logistic", 785, "ring", 25, 200, "dsgd", 2),
+DATA_PROBLEMS = {"logistic": (dt.Logistic, 2), "least_squares": (dt.LeastSquares, 10), "softmax": (dt.Softmax, 10)}
+"""Each one's class, and how many different labels it gets."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    kind: str = "ridge"
+    size: int = 10
+    """The dimension; on data, the features, of 360 rows or, past 100 features, of 12,000."""
+    topology: str = "ring"
+    n: int = 25
+    runs: int = 200
+    algorithm: str = "dsgd"
+    constants: dict[str, Any] = field(default_factory=dict)
+    conditions: dict[str, Any] = field(default_factory=dict)
+
+    def problem(self) -> Any:
+        if self.kind == "ridge":
+            return dt.Ridge(dim=self.size)
+        if self.kind == "quadratic":
+            return dt.Quadratic(curvatures=[1] * self.size, placement="ordered")
+        (problem, labels), rows = DATA_PROBLEMS[self.kind], 12_000 if self.size > 100 else 360
+        pixels = np.random.default_rng(0).integers(256, size=(rows, self.size)) - 128.0
+        return problem(data=(pixels, np.arange(rows) % labels))
+
+    def network(self) -> Any:
+        if self.topology == "dense":
+            return dt.network("erdos_renyi", self.n, probability=0.5)
+        if self.topology == "digraph":
+            graph = nx.cycle_graph(self.n, nx.DiGraph)
+            graph.add_edges_from((agent, 0) for agent in range(1, self.n - 1, 3))
+            return dt.network(graph, directed=True)
+        return dt.network(self.topology, self.n)
+
+    def trial(self) -> Trial:
+        own = runpy.run_path(str(Path(__file__).parents[1] / "examples/algorithm.py"))
+        chosen = {"name": own["clipped"] if self.algorithm == "clipped" else self.algorithm, **self.constants}
+        return Trial.of(self.problem(), self.network(), chosen, **self.conditions)
+
+    def __str__(self) -> str:
+        size = f"{self.size} features" if self.kind in DATA_PROBLEMS else f"dim {self.size}"
+        compressor = [" ".join(map(str, self.constants["compressor"].values()))] if self.constants else []
+        conditions = ["staircase" if key == "step" else f"{key} {value}" for key, value in self.conditions.items()]
+        words = [self.kind, size, f"{self.topology} of {self.n:,}", f"{self.runs:,} runs", self.algorithm]
+        return ", ".join([*words, *compressor, *conditions])
+
+
+def choco(kind: str, share: float) -> dict[str, Any]:
+    return {"algorithm": "choco", "constants": {"gamma": share / 2, "compressor": {"kind": kind, "share": share}}}
+
+
+CEDAS = {"gamma": 0.4, "rate": 0.4, "compressor": {"kind": "quantize", "levels": 16}}
+WORKLOADS = [
+    Workload(),
+    Workload(algorithm="edas"),
+    Workload(algorithm="clipped"),
+    Workload(algorithm="dsmt"),
+    Workload("quadratic", 1),
+    Workload("quadratic", 1, "expander", 1000, 100, "dsgt"),
+    Workload(size=785, n=11, runs=100),
+    Workload(topology="dense", n=100),
+    Workload(algorithm="momentum", conditions={"step": dt.Step(stages=[[0, 0.05], [100, 0.01]])}),
+    Workload(conditions={"batch": 16}),
+    Workload("logistic", 64, "grid", 16),
+    Workload("logistic", 784),
+    Workload("least_squares", 64, algorithm="dsgt"),
+    Workload("least_squares", 784),
+    Workload("softmax", 64, "grid", 16),
+    Workload("softmax", 784, runs=32),
+    Workload(topology="digraph", algorithm="sgp"),
+    Workload(topology="digraph", algorithm="push_pull"),
+    Workload(topology="one_peer_exponential", n=64),
+    Workload("quadratic", 1, conditions={"local_steps": 4}),
+    Workload("quadratic", 1, "grid", conditions={"link_failure": 0.2}),
+    Workload(topology="random_matching", n=32),
+    Workload(**choco("top_k", 0.3)),
+    Workload("logistic", 64, "grid", 16, **choco("random_k", 0.1)),
+    Workload(algorithm="cedas", constants=CEDAS),
 ]
-
-
-def write_data(path: Path, features: int, rows: int) -> None:
-    """Pixels from 0 to 255, in two classes."""
-    rng = np.random.default_rng(0)
-    table = np.column_stack([np.arange(rows) % 2, rng.integers(256, size=(rows, features))])
-    np.savetxt(path, table, "%d", ",", header=",".join(["label", *(f"x{c}" for c in range(features))]), comments="")
-
-
-def trial_of(kind: str, dim: int, topology: str, n: int, algorithm: str) -> Trial:
-    network = dt.network("erdos_renyi", n, probability=0.5) if topology == "dense" else dt.network(topology, n)
-    rule = runpy.run_path(str(Path(__file__).parents[1] / "examples/algorithm.py")).get(algorithm, algorithm)
-    if kind == "ridge":
-        return Trial.of(dt.Ridge(dim=dim), network, rule, dt.Step(scale=20, offset=max(20, 2 * dim)))
-    if kind == "quadratic":
-        return Trial.of(dt.Quadratic(curvatures=[1] * dim), network, rule)
-    with tempfile.TemporaryDirectory() as folder:
-        write_data(path := Path(folder, "rows.csv"), dim - 1, 12_000 if dim > 100 else 360)
-        return Trial.of(dt.Logistic(data=path), network, rule)
 
 
 def ours(trial: Trial, steps: int, runs: int) -> None:
     from dsgd_transient.engines.simulation.runs import Runs
 
-    simulation = Runs(trial, range(runs), recorded_steps(steps))
+    simulation = Runs(trial, range(runs), recorded_steps(steps, trial.network.mixing.period))
     list(simulation.advance(steps))
     simulation.curves(steps).columns()
 
 
-def compare(kind: str, dim: int, topology: str, n: int, runs: int, algorithm: str, target: int) -> Row:
-    trial = trial_of(kind, dim, topology, n, algorithm)
-    rate = steps_per_second(lambda steps: ours(trial, steps, runs), budget=1)
+def compare(work: Workload) -> Row:
+    trial, agents = work.trial(), work.n * work.runs
+    rate = steps_per_second(lambda steps: ours(trial, steps, work.runs), budget=0.8)
     memory = peak_megabytes()
-    other = steps_per_second(lambda steps: baseline.simulate(trial, kind, steps, runs))
-    work = f"{kind}, dim {dim}, {topology} of {n:,}, {runs:,} runs, {algorithm}"
-    return Row(
-        work,
-        f"{rate * n * runs / 1e6:.3g} M/s",
-        f"{other * n * runs / 1e6:.3g} M/s",
-        rate / other,
-        f"{target}×",
-        memory,
-    )
+    other = steps_per_second(lambda steps: baseline.simulate(trial, work.kind, steps, work.runs, **work.constants))
+    return Row(str(work), f"{rate * agents / 1e6:.3g} M/s", f"{other * agents / 1e6:.3g} M/s", rate / other, memory)
+
+
+def metric_rows(work: Workload, steps: int) -> Iterator[Row]:
+    """The recorded steps thin out, so a metric's share of the time falls as a run goes on."""
+
+    def timed(metric: str) -> float:
+        trial = replace(work, conditions={"metric": metric}).trial()
+        return seconds(lambda: ours(trial, steps, work.runs), repeats=3)
+
+    plain = timed("agents")
+    for metric in ("worst", "objective"):
+        took = timed(metric)
+        text = f"{work}, {steps:,} steps: `{metric}` against `agents`"
+        yield Row(text, f"{took:.2f} s ({took / plain - 1:+.0%})", f"{plain:.2f} s")
 
 
 def rows() -> Iterator[Row]:
-    for case in CASES:
-        yield apart(compare, *case)
+    for work in WORKLOADS:
+        yield apart(compare, work)
+    yield from metric_rows(Workload(runs=32), 50_000)
+    yield from metric_rows(Workload("logistic", 64, "grid", 16, 32), 50_000)
 
 
-def limit_rows() -> Iterator[Row]:
-    """Where the kernel meets the hardware: the caches for long vectors, the multipliers for dense graphs."""
-    for dim in (10, 37, 100, 785):
-        trial = trial_of("ridge", dim, "ring", 11, "dsgd")
-        rate = steps_per_second(lambda steps, trial=trial: ours(trial, steps, 16), budget=1)
-        work = f"ridge, dim {dim}: {5 * dim * 64 / 1024:.0f} KB in use per agent"
-        yield Row(work, f"{1e9 / (rate * 11 * 16 * dim):.2f} ns a coordinate")
-    trial, square = trial_of("quadratic", 1, "dense", 1000, "dsgd"), np.ones((1000, 1000))
-    flops = 2e-3 * 200 * steps_per_second(lambda steps: ours(trial, steps, 200), budget=1)
-    peak = 2 / seconds(lambda: square @ square, repeats=5)
-    yield Row(
-        "dense of 1,000, against BLAS alone on square matrices",
-        f"{flops:.0f} GFlop/s",
-        f"{peak:.0f} GFlop/s",
-        flops / peak,
-    )
-
-
-def timed(topology: str, n: int, steps: int, runs: int, threads: int = 1) -> tuple[float, float]:
-    network = dt.network(topology, n)
-    took = seconds(lambda: dt.simulate(dt.Ridge(), network, steps, runs, threads=threads), repeats=3)
+def timed(n: int, steps: int, runs: int, threads: int = 1) -> tuple[float, float]:
+    network = dt.network("ring", n)
+    took = seconds(lambda: dt.simulate(dt.Ridge(), network, steps, runs, threads=threads), 3, time.perf_counter)
     return took, peak_megabytes()
 
 
 def scaling_rows() -> Iterator[Row]:
-    base, memory = apart(timed, "ring", 25, 5000, 200)
+    base, memory = apart(timed, 25, 5000, 200)
     yield Row("`simulate`: ridge, ring of 25, 5,000 steps, 200 runs", f"{base:.2f} s", megabytes=memory)
     for what, case in (("steps", (25, 50_000, 200)), ("runs", (25, 5000, 2000)), ("links", (250, 5000, 200))):
-        took, memory = apart(timed, "ring", *case)
-        yield Row(f"ten times the {what}", f"{took:.2f} s", f"{base:.2f} s", took / base, "≤ 12×", memory)
-    one, two = (apart(timed, "ring", 25, 50_000, 200, threads)[0] for threads in (1, 2))
-    yield Row("two threads against one", f"{two:.2f} s", f"{one:.2f} s", one / two, "1.8×")
+        took, memory = apart(timed, *case)
+        yield Row(f"ten times the {what}", f"{took:.2f} s", f"{base:.2f} s", took / base, memory)
+    one, two = (apart(timed, 25, 50_000, 200, threads)[0] for threads in (1, 2))
+    yield Row("two threads against one", f"{two:.2f} s", f"{one:.2f} s", one / two)
