@@ -8,6 +8,7 @@ from dsgd_transient.pipeline.configfile import Written
 from dsgd_transient.pipeline.environment import installed_versions
 from dsgd_transient.pipeline.job import run_job
 from dsgd_transient.pipeline.ownership import publish
+from dsgd_transient.pipeline.planning.imports import PACKAGE
 from dsgd_transient.pipeline.planning.planner import make_plan
 from dsgd_transient.pipeline.session import Session
 
@@ -22,9 +23,9 @@ SIMULATED = EXACT | {"engines": ["simulation"], "runs": 40}
 RING_OF_10 = "".join(f"{agent},{(agent + 1) % 10}\n" for agent in range(10))
 
 
-def plan_of(*experiments, folder=Path(), versions=VERSIONS, package=None, **top):
+def plan_of(*experiments, folder=Path(), versions=VERSIONS, package=PACKAGE, **top):
     written = Written({"experiments": list(experiments), **top}, folder)
-    return make_plan(written, versions, *filter(None, [package]))
+    return make_plan(written, versions, package=package)
 
 
 def opened(folder, *experiments, versions=VERSIONS):

@@ -73,6 +73,10 @@ def job_threads(wildcards):
     return job_of(wildcards).threads
 
 
+def longest_first(wildcards):
+    return int(10 * job_of(wildcards).seconds)
+
+
 def job_megabytes(wildcards, attempt):
     return attempt * job_of(wildcards).megabytes
 

@@ -16,7 +16,7 @@ rule simulate:
         touch("results/jobs/{stage,simulate}/{job}.done"),
     log:
         "results/logs/{stage}/{job}.log",
-    priority: 1
+    priority: longest_first
     conda:
         ENVIRONMENT
     threads: job_threads

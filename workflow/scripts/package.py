@@ -4,10 +4,16 @@ A rule's conda environment has the libraries, but not the package. Putting its p
 bring along whatever else is installed there, such as another NumPy.
 """
 
+import atexit
+import gc
 import runpy
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+
+# A short job would spend a fifth of its time looking for garbage among the modules that it imports.
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 
 _, folder, script, *arguments = sys.argv
 spec = spec_from_file_location("dsgd_transient", Path(folder, "__init__.py"))

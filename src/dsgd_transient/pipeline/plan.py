@@ -143,6 +143,8 @@ class Plan:
     """The names of the files that a task makes for `figures/`, by its key."""
     checksums: dict[str, str] = field(default_factory=dict)
     """Of every file that a job reads, by path."""
+    costs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The fields of each case's `Cost`, by its identity. It can take a short run, so the next plan reuses it."""
     read: list[str] = field(default_factory=list)
     """What the users' files turned out to hold."""
     warnings: dict[str, str] = field(default_factory=dict)

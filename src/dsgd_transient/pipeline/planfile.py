@@ -51,6 +51,6 @@ def planned(written: Written, versions: dict[str, str], root: Path) -> Saved:
     from dsgd_transient.pipeline.contents import as_given
     from dsgd_transient.pipeline.planning.planner import make_plan
 
-    plan = make_plan(written, versions)
+    plan = make_plan(written, versions, earlier.plan.costs if earlier else {})
     plan.cases = {name: replace(case, settings=as_given(case.settings)) for name, case in plan.cases.items()}
     return Saved(origin, plan)

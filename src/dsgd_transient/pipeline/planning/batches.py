@@ -1,7 +1,8 @@
 """Pack tasks into jobs. Python takes a second or two to start, and most tasks take far less."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
@@ -10,7 +11,7 @@ from dsgd_transient.pipeline.plan import Job, Stage, Task
 
 JOBS_PER_STAGE = 6
 SHORTEST, LONGEST = 3.0, 20.0
-"""The seconds of work that a job is filled to."""
+"""Bounds on the seconds of work that small tasks are packed to."""
 SECONDS_PER_THREAD = 10
 MAX_THREADS = 16
 
@@ -40,17 +41,24 @@ def batches(work: list[Work]) -> Iterator[list[Work]]:
     for each in work:
         units[each.store or each.task.key].append(each)
     limit = min(max(seconds(work) / JOBS_PER_STAGE, SHORTEST), LONGEST)
-    batch: list[Work] = []
+    small = []
     for unit in units.values():
         if seconds(unit) >= limit or unit[0].task.stage == "part":
             yield unit
-            continue
-        batch += unit
-        if seconds(batch) >= limit:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
+        else:
+            small.append(unit)
+    yield from even_shares(small, limit)
+
+
+def even_shares(units: list[list[Work]], limit: float) -> Iterable[list[Work]]:
+    """Lay the units end to end, and cut that line into equal lengths. Each unit goes where its middle falls."""
+    total = sum(map(seconds, units))
+    count, before = math.ceil(total / limit), 0.0
+    shares: dict[int, list[Work]] = defaultdict(list)
+    for unit in units:
+        shares[int(count * (before + seconds(unit) / 2) / total)] += unit
+        before += seconds(unit)
+    return shares.values()
 
 
 def seconds(work: list[Work]) -> float:

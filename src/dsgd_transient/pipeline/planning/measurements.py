@@ -1,8 +1,8 @@
 """Plan the cases and their peers. Each is tried as far as is quick, so that bad input stops the run early."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 
 from dsgd_transient.engines import measure
 from dsgd_transient.engines.catalogue import ENGINES
@@ -37,8 +37,10 @@ class Tried:
 class MeasurementPlanner:
     """Fills in a plan's rows, cases and comparisons, and lists their work."""
 
-    def __init__(self, plan: Plan, identities: Identities, networks: RecentNetworks) -> None:
-        self.plan, self.identities, self.networks = plan, identities, networks
+    def __init__(
+        self, plan: Plan, identities: Identities, networks: RecentNetworks, known_costs: Mapping[str, dict]
+    ) -> None:
+        self.plan, self.identities, self.networks, self.known_costs = plan, identities, networks, known_costs
         self.tried: dict[str, Tried] = {}
         self.rivals: dict[tuple[str, str, int], list[Tried]] = defaultdict(list)
 
@@ -60,13 +62,9 @@ class MeasurementPlanner:
         return case.trial(self.networks.of(case))
 
     def first_try(self, placed: Placed, trial: Trial, identity: CaseIdentity) -> Tried:
-        case, engine = placed.case, placed.case.kind.load()
-        engine.require(trial)
-        if case.kind.sampled and isinstance(case.problem, Plugin):
-            from dsgd_transient.engines.simulation.runs import require_compiles
-
-            require_compiles(trial)
-        cost = measure.cost(engine, trial, case.goal)
+        case, known = placed.case, self.known_costs.get(identity.result.hash)
+        cost = Cost(**known) if known else checked_cost(case, trial)
+        self.plan.costs[identity.result.hash] = asdict(cost)
         setup = setup_columns(case, trial)
         steps = max(min(cost.steps, case.max_steps), case.horizon or 0)
         problem = digest(content(case.problem, str))
@@ -109,6 +107,17 @@ class MeasurementPlanner:
         seconds = costs.comparison_seconds(cases[0], self.trial(cases[0]), families, len(members))
         task = Task("compare", name, digest(code.hash, name), seconds, 4000, entry=members[0].placed.label.entry)
         return Work(task, code.files.union(*(tried.identity.result.files for tried in members)))
+
+
+def checked_cost(case: Case, trial: Trial) -> Cost:
+    """It raises an `InputError` if the case's engine cannot take it."""
+    engine = case.kind.load()
+    engine.require(trial)
+    if case.kind.sampled and isinstance(case.problem, Plugin):
+        from dsgd_transient.engines.simulation.runs import require_compiles
+
+        require_compiles(trial)
+    return measure.cost(engine, trial, case.goal)
 
 
 def case_task(tried: Tried) -> Task:

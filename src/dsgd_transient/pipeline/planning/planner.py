@@ -1,5 +1,6 @@
 """Check a whole config, and list its jobs."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -18,11 +19,13 @@ from dsgd_transient.pipeline.planning.measurements import MeasurementPlanner
 from dsgd_transient.validation import validated
 
 
-def make_plan(written: Written, versions: dict[str, str], package: Path = PACKAGE) -> Plan:
+def make_plan(
+    written: Written, versions: dict[str, str], known_costs: Mapping[str, dict] = {}, package: Path = PACKAGE
+) -> Plan:
     config = validated(Config, written.values, written.folder)
     plan = Plan(as_shown(config, written.folder), versions)
     identities, networks = Identities(versions, package), RecentNetworks()
-    measurements = MeasurementPlanner(plan, identities, networks)
+    measurements = MeasurementPlanner(plan, identities, networks, known_costs)
     # As in the jobs: a rule may hold the gap, whose last digits depend on the number of threads.
     with threadpool_limits(1):
         for placed in placed_cases(config, written.folder, networks):
