@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from made_up import cases
 
 from dsgd_transient.algorithms.record import Order
 from dsgd_transient.claims import literature
@@ -54,3 +56,10 @@ def test_only_a_compressed_method_is_simulated(claim):
     trial = Trial.of(claim.problem, network("ring", 8), {"name": claim.algorithm, **claim.constants})
     assert literature.best_engine(trial).sampled == ("compressor" in claim.constants)
     assert {ladder.topology for ladder in claim.ladders} >= {"ring", "grid", "star", "expander"}
+
+
+def test_a_simulated_order_says_when_its_interval_allows_another_verdict():
+    series = cases(lambda n, gap: n**2.7, "simulation", width=1.1, topologies=["ring"], sizes=(16, 64))
+    row = literature.judged(CLAIMS["EDAS"], RING, series)
+    assert row["measured_order_high"] == pytest.approx(2.7 + 2**0.5 * np.log(1.1) / np.log(4))
+    assert (row["verdict"], row["note"]) == ("slack", "its interval also allows attained")

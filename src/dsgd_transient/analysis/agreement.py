@@ -38,6 +38,11 @@ def agreement(cases: pd.DataFrame) -> pd.DataFrame:
     )[COLUMNS]
 
 
+def covered(pairs: pd.DataFrame) -> int:
+    """How many of the computed values lie in the simulation's interval."""
+    return int(pairs.against_time.between(pairs.ci_low, pairs.ci_high.fillna(np.inf)).sum())
+
+
 def paired(cases: pd.DataFrame) -> pd.DataFrame:
     names = {"engine": "against", "status": "against_status", "transient_time": "against_time"}
     computed = cases[~is_sampled(cases.engine)].rename(columns=names)[[*CASE, *names.values()]]

@@ -1,12 +1,11 @@
 """Each published order of the transient time, beside the one that is measured here."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from dsgd_transient.analysis.fits import TIMES, log_error, power_of_n, regress
+from dsgd_transient.analysis.fits import TIMES, Z95, log_error, power_of_n
 from dsgd_transient.claims.published import PUBLISHED, Ladder, PublishedClaim
 from dsgd_transient.engines.catalogue import ENGINES, EngineKind
 from dsgd_transient.engines.measure import measure
@@ -60,12 +59,8 @@ def judged(claim: PublishedClaim, ladder: Ladder, series: pd.DataFrame) -> dict[
     """Both orders are slopes against ln n over the same sizes, the claim's with each network's true gap."""
     if not (series.status == "ok").all():
         raise RuntimeError(f"{claim.method} on {ladder.topology} has no order: its cases are {set(series.status)}")
-    size = np.log(series.n)
-    line = regress(np.log(series.transient_time), log_error(series), size)
-    assert line is not None
-    measured, low, high = line[1]
-    claimed = power_of_n(claim.order, series)
-    sampled = ENGINES[series.engine.iloc[0]].sampled
+    claimed, (measured, reach) = power_of_n(claim.order, series), measured_power(series)
+    ends = {verdict(claimed, measured - reach), verdict(claimed, measured + reach)} - {verdict(claimed, measured)}
     return {
         "method": claim.method,
         "source": f"arXiv {claim.arxiv}",
@@ -81,9 +76,17 @@ def judged(claim: PublishedClaim, ladder: Ladder, series: pd.DataFrame) -> dict[
         "sizes": f"{ladder.sizes[0]} to {ladder.sizes[-1]}",
         "metric": series.metric.iloc[0],
         "engine": series.engine.iloc[0],
-        "measured_order_low": low if sampled else math.nan,
-        "measured_order_high": high if sampled else math.nan,
+        "measured_order_low": measured - reach,
+        "measured_order_high": measured + reach,
+        "note": f"its interval also allows {' or '.join(sorted(ends))}" if ends else "",
     }
+
+
+def measured_power(series: pd.DataFrame) -> tuple[float, float]:
+    """The slope over these very sizes, and half its 95% interval. Only sampling makes it uncertain."""
+    size = np.log(series.n) - np.log(series.n).mean()
+    weights = size / (size @ size)
+    return weights @ np.log(series.transient_time), Z95 * float(np.linalg.norm(weights * log_error(series)))
 
 
 def verdict(claimed: float, measured: float) -> str:

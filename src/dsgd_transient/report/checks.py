@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from dsgd_transient.analysis.agreement import APPROXIMATION
+from dsgd_transient.analysis.agreement import APPROXIMATION, covered
 from dsgd_transient.analysis.fits import is_approximate, is_exact, is_sampled
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences
@@ -47,11 +46,11 @@ def allowing(pairs: pd.DataFrame) -> str:
 
 
 def distances(pairs: pd.DataFrame) -> str:
-    if is_sampled(pairs.engine).all() and is_exact(pairs.against).all():
-        covered = pairs.exact.between(pairs.ci_low, pairs.ci_high.fillna(np.inf)).sum()
+    if is_sampled(pairs.engine).all():
+        other = ENGINES[pairs.against.iloc[0]].adjective
         return (
-            f"The 95% interval covers the exact value in {covered:,} of {len(pairs):,}, and the largest distance is "
-            f"{pairs.z.abs().max():.1f} standard errors."
+            f"The 95% interval covers the {other} value in {covered(pairs):,} of {len(pairs):,}, and the largest "
+            f"distance is {pairs.z.abs().max():.1f} standard errors."
         )
     miss = (pairs.ratio - 1).abs().dropna()
     return f"The largest difference is {100 * miss.max():.1f}%." if len(miss) else ""

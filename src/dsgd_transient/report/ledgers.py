@@ -45,6 +45,8 @@ def literature_findings(literature: pd.DataFrame) -> Iterator[Paragraph]:
             for verdict, group in rows.groupby("verdict", sort=False)
         ]
         text = f"The order {first.claim} is {'; '.join(parts)}."
+        for row in rows[rows.note != ""].itertuples():
+            text += f" On the {FAMILIES[row.topology].label} {row.note}."
         if (rows.verdict == "exceeded").any() and first.same_setup != "yes":
             known = "differs from ours" if first.same_setup == "no" else "is not known to be ours"
             text += f" That refutes nothing, since the claim's set-up {known}."

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from dsgd_transient.analysis.agreement import agreement
+from dsgd_transient.analysis.agreement import agreement, covered
 from dsgd_transient.analysis.fits import is_exact, is_sampled, measured
 from dsgd_transient.analysis.standing import (
     BOUNDED,
@@ -106,9 +106,10 @@ def simulation(test: Replication) -> str:
     widest = (reach - 1).abs().max(axis=None)
     precision = f", each to within ±{math.ceil(100 * widest)}%" if math.isfinite(widest) else ""
     pairs = agreement(test.cases)[lambda table: is_sampled(table.engine) & is_exact(table.against)]
-    covered = pairs.exact.between(pairs.ci_low, pairs.ci_high.fillna(math.inf)).sum()
     check = (
-        f", and its 95% interval covers the exact value in {covered} of {pairs.agrees.count()}" if len(pairs) else ""
+        f", and its 95% interval covers the exact value in {covered(pairs)} of {pairs.agrees.count()}"
+        if len(pairs)
+        else ""
     )
     return f"Simulation measures {len(simulated)} networks of up to {simulated.n.max():,} agents{precision}{check}."
 
@@ -137,6 +138,8 @@ def elsewhere(cases: pd.DataFrame) -> str:
         f"Elsewhere n/gap² is only an upper bound. Of {counted(len(found), 'other pairing')} of a problem with a "
         f"topology, it is slack in {len(slack) or 'none'} and violated in {len(violated) or 'none'}."
     )
+    if outgrowing := sum(slope.standing == "outgrows" for slope in found):
+        text += f" In {outgrowing}, K_T grows faster, but not clearly so on large networks."
     for words, extreme in (("It is slackest", slack), ("It is most violated", violated)):
         if slope := max(extreme, key=lambda slope: round(abs(slope.value - 1), 2), default=None):
             text += (
