@@ -43,7 +43,7 @@ experiments:
       - {topology: ring, sizes: [4, 6, 8, 10]}
       - {topology: grid, sizes: [4, 9, 16]}
       - {topology: expander, degree: 4, sizes: [8, 12, 16]}
-      # There are 359 rows to share out.
+      # There are 359 rows to share out. An agent with one or two has little noise, which raises K_T.
       - {topology: ring, sizes: [16, 32, 64, 128, 256], engines: [approximate]}
       - {topology: grid, sizes: [36, 64, 144, 256], engines: [approximate]}
       - {topology: expander, degree: 4, sizes: [32, 64, 128, 256], engines: [approximate]}

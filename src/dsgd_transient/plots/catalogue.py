@@ -61,7 +61,8 @@ KINDS = (
         "data",
         ("law", "law_ratio"),
         (lambda entry: entry.on_data and entry.scaled and entry.varied,),
-        f"The law on data. {LAW}",
+        f"{LAW} The data set is fixed, so with more agents each has fewer rows. That changes their noise and their "
+        "heterogeneity, and with them the law's constant.",
     ),
     FigureKind(
         "concentration",
@@ -87,7 +88,7 @@ KINDS = (
         ("seeds",),
         (lambda entry: "seeds" in entry.topics,),
         "K_T under each seed, which draws all that is random: shuffles, graphs and runs. "
-        "A box spans the middle half of the seeds, and its line is their median.",
+        "A grey band spans the middle half of the seeds, and its line is their median.",
     ),
     FigureKind(
         "errors",

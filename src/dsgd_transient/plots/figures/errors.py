@@ -109,8 +109,7 @@ def error_label(view: View) -> str:
 def layout(view: View, kind: str) -> Layout:
     parts = showcases(view).each("experiment", "topology", "n")
     if any(len(part.cases) > 1 for part in parts):
-        panels = [
-            Panel(each, part, span) for part in parts for each, span in ((errors, 1), (bits, 1), (error_ratio, 2))
-        ]
+        spans = {errors: 1, bits: 1, error_ratio: 2}
+        panels = [Panel(each, part, span) for part in parts for each, span in spans.items()]
         return Layout(panels, columns=2, height=2.5, own_legends=True)
     return Layout([Panel(errors, part) for part in parts], height=2.0, own_legends=True)

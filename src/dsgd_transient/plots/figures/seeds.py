@@ -1,5 +1,7 @@
 """The spread of K_T over seeds."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -10,10 +12,20 @@ from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.varied import TRAITS
 from dsgd_transient.plots.view import Layout, Panel, View, best, plot
 
+SUMMARY: dict[str, Any] = {
+    "estimator": "median",
+    "errorbar": ("pi", 50),
+    "color": "0.55",
+    "marker": "_",
+    "markersize": 28,
+    "markeredgewidth": 1,
+    "err_kws": {"linewidth": 28, "color": "0.92", "solid_capstyle": "butt", "zorder": 0},
+}
+
 
 @plot()
 def seeds(view: View, ax: Axes) -> None:
-    """K_T under each value of a varied `seed`, with a box for each network and algorithm."""
+    """K_T under each value of a varied `seed`, with the median and the quartiles of each network and algorithm."""
     import seaborn  # It takes a second to import, and no other figure needs it.
 
     view = view.where(varied="seed")
@@ -22,8 +34,7 @@ def seeds(view: View, ax: Axes) -> None:
     for place, series in enumerate(every_series):
         times = measured(series.cases).transient_time.to_numpy()
         if len(times):
-            box = {"width": 0.7, "fill": False, "whis": (0, 100), "showcaps": False, "linewidth": 0.7}
-            seaborn.boxplot(x=np.full(len(times), place), y=times, native_scale=True, color="0.6", ax=ax, **box)
+            seaborn.pointplot(x=np.full(len(times), place), y=times, native_scale=True, ax=ax, **SUMMARY)
         # The seeds stand side by side in their order, so that none hides another.
         shifts = (series.cases.level.rank() - (len(series.cases) + 1) / 2) / len(series.cases)
         draw_times(ax, series, place + 0.6 * shifts, joined=False)

@@ -16,7 +16,8 @@ def sensitivity(view: View, ax: Axes) -> None:
     view = methods(along_one_key(view))
     for series in series_of(view, ax, TRAITS):
         form = series.cases[series.cases.predicted >= 1].drop_duplicates("level").sort_values("level")
-        draw_times(ax, series, series.cases.level, joined=len(form) < series.cases.level.nunique())
+        # A line through exact values would hide the closed form's.
+        draw_times(ax, series, series.cases.level, joined=len(form) < 2 or not form.exact.all())
         if len(form) > 1:
             draw_guide(ax, form.level, form.predicted, "closed form")
     note_missing(view, ax)

@@ -43,7 +43,7 @@ def shares(view: View, ax: Axes) -> None:
         ax.bar(places, parts[:, source], bottom=floors[:, source], color=colour, label=label)
     label_axes(ax, view.words.axis(key), view.words.axis("share"), "linear", "linear")
     stride = len(names) // MOST_LABELS + 1 if key else 1
-    crowded = sum(len(name) + 1 for name in names[::stride]) > 26
+    crowded = sum(len(name) + 1 for name in names[::stride]) > 22
     ax.set_xticks(places[::stride], names[::stride], rotation=90 if crowded else 0)
     ax.set_ylim(0, 1)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
