@@ -1,11 +1,11 @@
 import re
 
 import pytest
-from studies import EXACT, SIMULATED, plan_of
+from studies import EXACT, SIMULATED, plan_of, run
 from support import ROOT
 
 import dsgd_transient as dt
-from dsgd_transient.pipeline.forecast import forecast
+from dsgd_transient.pipeline.forecast import forecast, what_is_left
 from dsgd_transient.pipeline.progress import StepReporter
 
 
@@ -60,6 +60,17 @@ def test_every_kind_of_job_has_its_line_and_a_file_is_described_once():
     headings = re.findall(r"^  (\D+?)(?: \(.*\))? +\d+ (?:s|min)$", text, re.MULTILINE)
     assert headings == ["a", "standard topologies", "ledgers", "tables", "figures", "report", "start-up", "in all"]
     assert text.count("campus.csv: 10 agents") == 1
+
+
+def test_stored_runs_are_taken_off_the_forecast(tmp_path):
+    def share_left(**changes):
+        plan = plan_of(SIMULATED | changes)
+        task = plan.jobs[0].tasks[-1]
+        return what_is_left([task], plan, tmp_path)[0].seconds / task.seconds
+
+    assert share_left() == 1
+    run(tmp_path, SIMULATED)
+    assert share_left(threshold=4) == 0 and 0.5 <= share_left(runs=80) < 0.7
 
 
 def test_small_cases_share_a_job_and_a_large_one_is_split():

@@ -35,10 +35,15 @@ def open_session():
 
 
 def say_forecast(tasks):
-    from dsgd_transient.pipeline.forecast import forecast
+    """Returns the tasks with the costs that it printed."""
+    if not tasks:
+        return []
 
-    if tasks:
-        print(forecast(PLAN, tasks), file=sys.stderr)
+    from dsgd_transient.pipeline.forecast import forecast, what_is_left
+
+    left = what_is_left(tasks, PLAN, Path())
+    print(forecast(PLAN, left), file=sys.stderr)
+    return left
 
 
 # On a cluster each job reads this file again. It follows the plan of the run that submitted it.
@@ -118,7 +123,7 @@ def begin():
     quiet = workflow.output_settings.quiet or ()
     if Quietness.ALL in quiet:
         return
-    say_forecast(tasks)
+    tasks = say_forecast(tasks)
     if tasks and Quietness.RULES in quiet and not workflow.output_settings.verbose:
         # From here on the bar speaks for Snakemake, whose own lines still go to its log.
         for handler in logger.handlers:

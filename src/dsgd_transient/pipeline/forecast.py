@@ -1,15 +1,35 @@
 """What a run says before it starts."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
 
-from dsgd_transient.pipeline.plan import Plan, Task
+from dsgd_transient.engines.simulation import LANES, store
+from dsgd_transient.pipeline.plan import Plan, Task, store_folder
 from dsgd_transient.progress import duration
 
-START_SECONDS = 1.2
+START_SECONDS = 1.0
 """Of a job's process, with its imports."""
 MAX_WARNINGS = 10
 HEADINGS = {"compare": "standard topologies", "ledger": "ledgers", "tabulate": "tables", "compose": "report"}
+
+
+def what_is_left(tasks: Iterable[Task], plan: Plan, root: Path) -> list[Task]:
+    """The tasks, each simulation without the cost of the steps that its store already holds."""
+
+    def share_left(task: Task) -> float:
+        if not task.runs:
+            return 1
+        case, numbers = plan.cases[task.subject], range(*task.runs)
+        done = dict.fromkeys(numbers[::LANES], 0.0)
+        for path in store.files(root / store_folder(case), numbers):
+            first, last, step = map(int, re.findall(r"\d+", path.name))
+            done |= {run: max(done[run], min(step / case.steps, 1)) for run in done if first <= run <= last}
+        return 1 - sum(done.values()) / len(done)
+
+    return [replace(task, seconds=task.seconds * share_left(task)) for task in tasks]
 
 
 def forecast(plan: Plan, tasks: Collection[Task], start_up: bool = True) -> str:

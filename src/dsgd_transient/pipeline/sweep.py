@@ -13,7 +13,7 @@ from dsgd_transient.pipeline.configfile import Written, read_configs
 from dsgd_transient.pipeline.contents import as_given
 from dsgd_transient.pipeline.context import Context, Watch
 from dsgd_transient.pipeline.environment import installed_versions
-from dsgd_transient.pipeline.forecast import forecast
+from dsgd_transient.pipeline.forecast import forecast, what_is_left
 from dsgd_transient.pipeline.frames import load_results
 from dsgd_transient.pipeline.plan import Plan
 from dsgd_transient.pipeline.planning.planner import make_plan
@@ -55,7 +55,7 @@ def sweep(
 
 
 def measured(plan: Plan, root: Path, threads: int | None, progress: bool) -> Results:
-    tasks = [task for task in pending(plan, root).values() if task.stage in MEASURING]
+    tasks = what_is_left((task for task in pending(plan, root).values() if task.stage in MEASURING), plan, root)
     shown = progress and sum(task.seconds for task in tasks) > QUIET_SECONDS
     if shown:
         print(forecast(plan, tasks, start_up=False), file=sys.stderr)

@@ -10,7 +10,7 @@ from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.pipeline.plan import Job, Stage, Task
 
 JOBS_PER_STAGE = 6
-SHORTEST, LONGEST = 3.0, 20.0
+SHORTEST, LONGEST = 4.0, 20.0
 """Bounds on the seconds of work that small tasks are packed to."""
 SECONDS_PER_THREAD = 10
 MAX_THREADS = 16

@@ -28,7 +28,7 @@ MIN_RUNS_PER_JOB = 48
 
 
 def spectrum_seconds(n: int) -> float:
-    return 2e-10 * n**3 + 1e-7 * n**2
+    return 1.2e-10 * n**3 + 1e-7 * n**2
 
 
 def building(trial: Trial) -> Cost:
@@ -43,14 +43,14 @@ def building(trial: Trial) -> Cost:
 
 
 def comparison_seconds(case: Case, trial: Trial, families: list[str], members: int) -> float:
-    """Each peer is taken to cost what the user's own network would."""
+    """A peer mostly mixes faster than the user's own network, and is taken to cost half as much."""
     usable = (kind.load() for kind in ENGINES.values() if not kind.sampled and not kind.load().obstacle(trial))
     costs = (measure.cost(engine, trial, case.goal).seconds for engine in usable)
     each = next((seconds for seconds in costs if seconds <= AFFORDABLE_SECONDS), 0)
     data = sum(rows.size for rows in trial.instance.rows) and building(trial).seconds
     dense = sum(FAMILIES[name].largest <= MAX_AGENTS for name in families)
     forms = 2 if case.problem.follows_network else 1
-    return dense * spectrum_seconds(trial.network.n) + forms * (len(families) + members - 1) * (0.01 + each + data)
+    return dense * spectrum_seconds(trial.network.n) + forms * (len(families) + members - 1) * (0.01 + each / 2 + data)
 
 
 def shortfall(case: Case, trial: Trial, cost: Cost) -> str:

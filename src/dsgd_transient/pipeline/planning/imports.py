@@ -4,7 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
@@ -14,11 +14,16 @@ RULES = f"{PREFIX}.algorithms.rules."
 
 @dataclass(frozen=True)
 class Module:
+    content: bytes
     checksum: str
     imports: frozenset[str]
     """Those inside functions too."""
-    texts: frozenset[str]
-    """Its string constants, by which it may ask a catalogue for a record."""
+
+    @cached_property
+    def texts(self) -> set[str]:
+        """Its string constants, by which it may ask a catalogue for a record."""
+        constants = (node.value for node in ast.walk(ast.parse(self.content)) if isinstance(node, ast.Constant))
+        return {value for value in constants if isinstance(value, str)}
 
 
 class ImportGraph:
@@ -53,22 +58,20 @@ def module_name(path: Path) -> str:
 
 @cache
 def parse(content: bytes) -> Module:
-    imports, texts = set(), set()
-    for node in executed(ast.parse(content)):
-        match node:
+    imports: set[str] = set()
+    for statement in executed(ast.parse(content)):
+        match statement:
             case ast.Import(names=names):
                 imports |= {alias.name for alias in names}
             case ast.ImportFrom(module=str(module), names=names):
                 imports |= {module, *(f"{module}.{alias.name}" for alias in names)}
-            case ast.Constant(value=str(text)):
-                texts.add(text)
-    return Module(hashlib.sha256(content).hexdigest(), frozenset(imports), frozenset(texts))
+    return Module(content, hashlib.sha256(content).hexdigest(), frozenset(imports))
 
 
-def executed(tree: ast.AST) -> Iterator[ast.AST]:
-    """Every node but those under `if TYPE_CHECKING`."""
-    waiting = [tree]
-    while waiting:
-        yield (node := waiting.pop())
-        if not (isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"):
-            waiting.extend(ast.iter_child_nodes(node))
+def executed(node: ast.AST) -> Iterator[ast.AST]:
+    """Every statement, at any depth, but those under `if TYPE_CHECKING`."""
+    yield node
+    if not (isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.expr):
+                yield from executed(child)
