@@ -3,6 +3,7 @@
 import inspect
 import math
 import numbers
+import pickle
 import random
 from dataclasses import dataclass
 from typing import Any
@@ -94,8 +95,8 @@ def memory_starts(algorithm: Algorithm, names: list[str]) -> list[Start]:
     return ["x" if start == "x" else float(start) for start in starts]
 
 
-def shared_random_state() -> str:
-    return repr((np.random.get_bit_generator().state, random.getstate()))
+def shared_random_state() -> bytes:
+    return pickle.dumps((np.random.get_bit_generator().state, random.getstate()))
 
 
 def refers_to_generator(algorithm: Algorithm) -> bool:

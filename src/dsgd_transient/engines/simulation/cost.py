@@ -69,7 +69,10 @@ def extrapolated_transient(trial: Trial, threshold: float, earliest: float) -> f
     ensemble.select(range(MIN_RUNS))
     marks = ensemble.marks[(ensemble.marks >= min(earliest, affordable / 2)) & (ensemble.marks <= affordable)]
     for step in [*marks[::70], marks[-1]]:
-        recent = ensemble.curves(int(step)).between(step / 3, step)
+        curves = ensemble.curves(int(step))
+        if curves.diverged:
+            return 0
+        recent = curves.between(step / 3, step)
         with np.errstate(all="ignore"):
             ratios = recent.decentralized.mean(axis=0) / recent.centralized.mean(axis=0)
             crossings = recent.steps * (np.maximum(ratios - 1, 0) / (threshold - 1)) ** (1 / trial.schedule.power)
