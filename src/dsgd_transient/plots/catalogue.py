@@ -163,7 +163,8 @@ KINDS = (
         "checks",
         ("agreement",),
         (lambda entry: entry.checked,),
-        "Each simulated K_T over the exact one. About one interval in twenty should miss the line.",
+        "Each simulated K_T over the computed one. Against exact values, about one interval in twenty should miss "
+        "the line.",
     ),
     FigureKind(
         "prediction",

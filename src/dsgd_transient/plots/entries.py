@@ -73,22 +73,25 @@ class Entry:
 
     @cached_property
     def followed(self) -> bool:
-        """Its errors are worth following step by step."""
-        return self.single or self.compared or any(ENGINES[name].sampled for name in self.cases.engine)
+        """Its errors are worth following step by step: it has one network, several algorithms, or simulates."""
+        simulated = set(self.cases.topology[self.sampled]) == set(self.cases.topology)
+        return self.topics <= {"sensitivity"} and (self.single or self.compared or simulated)
+
+    @cached_property
+    def sampled(self) -> "pd.Series":
+        return self.cases.engine.map(lambda name: ENGINES[name].sampled)
 
     @cached_property
     def checked(self) -> bool:
-        """Some case is both simulated and exact."""
-        columns = ["experiment", "algorithm", "topology", "n", "engine"]
-        rows = list(zip(*(self.cases[column] for column in columns), strict=True))
-        sampled = {row[:-1] for row in rows if ENGINES[row[-1]].sampled}
-        return any(row[:-1] in sampled for row in rows if ENGINES[row[-1]].exact)
+        """Some case is both simulated and computed."""
+        keys = [self.cases[column] for column in ("experiment", "algorithm", "topology", "n")]
+        return self.sampled.groupby(keys).nunique().max() > 1
 
     @cached_property
     def predictable(self) -> bool:
         """The closed form applies to some of its cases."""
         cases = self.cases
-        linear = (cases.algorithm_name == "dsgd") | cases.engine.map(lambda name: not ENGINES[name].sampled)
+        linear = (cases.algorithm_name == "dsgd") | ~self.sampled
         return any(linear & cases.modal & (cases.step_power == 1) & (cases.problem != "custom"))
 
     @cached_property

@@ -30,7 +30,8 @@ HANDLE_WIDTH = 2.3
 
 def add_entry(ax: Axes, label: str, explains: bool = False, **look: Any) -> None:
     """Add an entry with no data of its own. Those that explain a kind of mark go after those that name a series."""
-    ax.add_line(Line2D([], [], label=label, gid=EXPLAINS if explains else None, **look))
+    if label not in ax.get_legend_handles_labels()[1]:
+        ax.add_line(Line2D([], [], label=label, gid=EXPLAINS if explains else None, **look))
 
 
 def explains(handle: Artist) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.fits import TIMES, measured
-from dsgd_transient.plots.legends import EXPLAINS, add_entry
+from dsgd_transient.plots.legends import add_entry
 from dsgd_transient.plots.series import Series
 from dsgd_transient.plots.view import View, best
 from dsgd_transient.plots.words import STATUSES
@@ -39,10 +39,11 @@ def draw_simulated(ax: Axes, series: Series, cases: pd.DataFrame, joined: bool) 
     bounded = np.isfinite(high)
     ax.vlines(cases.x, low, np.where(bounded, high, value), color=series.colour, linewidth=0.8)
     if not bounded.all():
-        arrow = {"marker": r"$\uparrow$", "markersize": 12, "markeredgewidth": 0, "linestyle": ""}
+        arrow: dict[str, Any] = {"marker": r"$\uparrow$", "markersize": 12, "markeredgewidth": 0, "linestyle": ""}
         ax.plot(cases.x[~bounded], value[~bounded], color=series.colour, **arrow)
     # With no computed line to follow, a hairline guides the eye.
-    ax.plot(cases.x, value, linestyle="-" if joined else "", zorder=3, **series.look | {"linewidth": 0.5})
+    hairline: dict[str, Any] = series.look | {"linewidth": 0.5, "linestyle": "-" if joined else ""}
+    ax.plot(cases.x, value, zorder=3, **hairline)
     add_entry(ax, f"{cases.adjective.iloc[0]}, 95% interval", explains=True, linestyle="", **KEY)
 
 
@@ -64,4 +65,6 @@ def note_missing(view: View, ax: Axes) -> None:
 
 def draw_guide(ax: Axes, x: Any, y: Any, label: str, **look: Any) -> None:
     """Theory, as a thin line under the points."""
-    ax.plot(x, y, label=label, gid=EXPLAINS, **THEORY | look)
+    look = THEORY | look
+    ax.plot(x, y, **look)
+    add_entry(ax, label, explains=True, **look)

@@ -22,8 +22,6 @@ AXES = {
     "bits": "bits sent per agent",
     "transient_bits": "bits sent per agent by step $K_T$",
     "compression": "compression rate",
-    "exact": "exact $K_T$",
-    "agreement": "simulated / exact $K_T$",
     "predicted": "$K_T$ by the closed form",
     "prediction": "measured / closed form",
     "share": "share of $K_T$, by the closed form",

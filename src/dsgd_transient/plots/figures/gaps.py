@@ -49,11 +49,18 @@ def network(view: View, ax: Axes) -> None:
     places = places_of(built, case.family)
     senders, receivers = places[built.graph.links].transpose(1, 0, 2)
     if built.directed:
-        arrows = {"angles": "xy", "scale_units": "xy", "scale": 1.1, "width": 0.005, "headwidth": 6, "headlength": 8}
+        arrows: dict[str, Any] = {
+            "angles": "xy",
+            "scale_units": "xy",
+            "scale": 1.1,
+            "width": 0.005,
+            "headwidth": 6,
+            "headlength": 8,
+        }
         ax.quiver(*senders.T, *(receivers - senders).T, color="0.55", zorder=1, **arrows)
     else:
         ax.add_collection(LineCollection(list(places[built.graph.links]), colors="0.6", linewidths=0.5, zorder=1))
-    ax.scatter(*places.T, s=min(14, 400 / built.n), color=topology_look(view, case)[0], linewidths=0)
+    ax.scatter(places[:, 0], places[:, 1], s=min(14, 400 / built.n), color=topology_look(view, case)[0], linewidths=0)
     ax.set(title=f"{case.topology_words}, {case.n_words}", aspect="equal", adjustable="datalim")
     ax.margins(0.1)
     ax.set_axis_off()

@@ -1,5 +1,7 @@
 """Published orders beside measured ones."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -9,7 +11,7 @@ from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.legends import add_entry
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
-CLAIM = {"color": "black", "marker": "|", "markersize": 8, "markeredgewidth": 1.2, "linestyle": ""}
+CLAIM: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 8, "markeredgewidth": 1.2, "linestyle": ""}
 SPACE = 0.7
 """Between two claims, in rows."""
 
@@ -33,7 +35,7 @@ def literature(view: View, ax: Axes) -> None:
             draw_row(view, ax, row, place)
             place += 1
         place += SPACE
-    add_entry(ax, "published order", explains=True, **CLAIM)
+    add_entry(ax, "published", explains=True, **CLAIM)
     label_axes(ax, view.words.axis("order"), "", "linear", "linear")
     ax.set_yticks(middles, names)
     ax.tick_params(axis="y", length=0)
@@ -42,10 +44,11 @@ def literature(view: View, ax: Axes) -> None:
 
 def draw_row(view: View, ax: Axes, row: pd.Series, place: float) -> None:
     family, engine = FAMILIES[row.topology], ENGINES.get(row.get("engine", ""))
-    look = {"color": family.colour, "marker": family.marker, "markersize": 4.5, "linestyle": ""}
+    look: dict[str, Any] = {"color": family.colour, "marker": family.marker, "markersize": 4.5, "linestyle": ""}
     ax.plot([row.claimed_order, row.measured_order], [place, place], color=family.colour, linewidth=0.8)
     ax.plot(row.claimed_order, place, **CLAIM)
-    ax.plot(row.measured_order, place, label=f"measured, {view.words.name(family.name, family.label)}", **look)
+    ax.plot(row.measured_order, place, **look)
+    add_entry(ax, view.words.name(family.name, family.label), **look)
     verdict = row.verdict if not engine or engine.exact else f"{row.verdict} ({engine.adjective})"
     ax.text(1.02, place, verdict, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
 

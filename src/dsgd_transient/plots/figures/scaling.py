@@ -1,5 +1,7 @@
 """K_T against n, beside n/gap²."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -11,7 +13,7 @@ from dsgd_transient.plots.powers import fitted_power
 from dsgd_transient.plots.series import series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
 
-DOTTED = THEORY | {"linestyle": ":", "linewidth": 0.9}
+DOTTED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "zorder": 1}
 
 
 @plot()
@@ -24,8 +26,8 @@ def scaling(view: View, ax: Axes) -> None:
             label += f": {power.words}, law $n^{{{law_power:.1f}}}$"
         draw_times(ax, series, series.cases.n, label=label)
         networks = measured(series.cases).drop_duplicates("n").sort_values("n")
-        ax.plot(networks.n, law(networks), **DOTTED | {"color": series.colour})
-    add_entry(ax, f"the law, {view.words.axis('law')}", explains=True, **DOTTED)
+        ax.plot(networks.n, law(networks), **DOTTED, color=series.colour)
+    add_entry(ax, f"the law, {view.words.axis('law')}", explains=True, color=THEORY["color"], **DOTTED)
     note_missing(view, ax)
     label_axes(ax, view.words.axis("n"), view.words.axis("transient_time"))
     tick_at(ax, measured(view.cases).n)

@@ -16,6 +16,7 @@ SUMMARY: dict[str, Any] = {
     "estimator": "median",
     "errorbar": ("pi", 50),
     "color": "0.55",
+    "legend": False,
     "marker": "_",
     "markersize": 28,
     "markeredgewidth": 1,
