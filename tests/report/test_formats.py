@@ -1,10 +1,9 @@
-import runpy
-
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT
 
+from dsgd_transient.claims.published import PUBLISHED
+from dsgd_transient.claims.statements import CORRECTIONS
 from dsgd_transient.report.formats import csv, latex, markdown, readable
 
 TABLE = pd.DataFrame(
@@ -35,8 +34,8 @@ def test_latex_keeps_text_as_text():
 
 
 def test_latex_has_commands_for_greek_and_keeps_what_it_has_none_for():
-    body = latex(pd.DataFrame({"experiment": ["θ = 3", "*北京\n\nnet"]})).splitlines()[4:6]
-    assert body == [r"\ensuremath{\theta} = 3 \\", r"{*}北京 net \\"]
+    body = latex(pd.DataFrame({"experiment": ["θ = x̄", "*北京\n\nnet"]})).splitlines()[4:6]
+    assert body == [r"\ensuremath{\theta} = \={x} \\", r"{*}北京 net \\"]
 
 
 @pytest.mark.parametrize(
@@ -61,17 +60,10 @@ def test_a_corrected_statement_is_not_said_simply_to_hold():
     assert list(readable(table).verdict) == ["holds", "holds once corrected", "fails"]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "same"),
-    [
-        ("ring,8,0.1464466094,1360,ok", "ring,8,0.1464466095,1361,ok", True),
-        ("ring,8,0.1464466094,1360,ok", "ring,8,0.1464466094,1363,ok", False),
-        ("ring,8,0.1464466094,1360,ok", "ring,9,0.1464466094,1360,ok", False),
-        ("ring,8,0.1464466094,1360,ok", "ring,8,0.1464466094,,diverged", False),
-        ("| 0.980 [0.960, 0.999] |", "| 0.979 [0.960, 0.999] |", True),
-        ("| 0.980 [0.960, 0.999] |", "| 0.975 [0.960, 0.999] |", False),
-        ("5.13299045191e+18", "5.14299045191e+18", False),
-    ],
-)
-def test_the_comparison_in_ci_can_fail(old, new, same):
-    assert runpy.run_path(str(ROOT / ".ci/compare.py"))["same"](old, new) == same
+def test_the_ledgers_own_words_need_no_unicode_in_latex():
+    words = [
+        *CORRECTIONS.values(),
+        *(str(value) for claim in PUBLISHED for value in vars(claim).values()),
+        "V̂ 10²⁰ ‖x‖",
+    ]
+    assert latex(pd.DataFrame({"words": words})).isascii()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dsgd_transient.analysis.agreement import APPROXIMATION
-from dsgd_transient.analysis.fits import CASE, TIMES, is_approximate, is_exact, is_sampled, measured
+from dsgd_transient.analysis.fits import CASE, TIMES, among, is_approximate, is_exact, is_sampled, measured
 
 CONTEST = ["experiment", "algorithm", "n", "targets"]
 """The networks that share these are ranked together."""
@@ -38,23 +38,24 @@ def topologies(cases: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
         # A network that has peers stands among them already, once in each comparison.
         rivals = pd.concat([rivals[~among(rivals, peers)], peers], ignore_index=True)
     table = most_trusted(rivals, [*CASE, "targets"])
-    table = table.assign(role=np.where(among(table, cases), "measured", "peer"), rank=np.nan)
-    for _, contest in table.dropna(subset="transient_time").groupby(CONTEST):
-        table.loc[contest.index, "rank"] = ranks(contest)
+    table = table.assign(role=np.where(among(table, cases), "measured", "peer"))
+    table["rank"] = ranks(table.dropna(subset="transient_time"))
     columns = [*CASE, "role", "engine", "gap", "messages", *TIMES, "targets", "rank", "status", "metric", "bits"]
     table = table.sort_values([*CONTEST, "rank", "transient_time", "topology"]).astype({"n": int, "rank": "Int64"})
     return table[[*columns, "topology_label", "family"]]
 
 
-def among(cases: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    return pd.MultiIndex.from_frame(cases[CASE]).isin(pd.MultiIndex.from_frame(others[CASE]))
-
-
-def ranks(contest: pd.DataFrame) -> pd.Series:
+def ranks(table: pd.DataFrame) -> pd.Series:
     """One more than the number of networks in quicker groups. Ranges that overlap join their networks in one group."""
-    times, sampled = contest.transient_time, is_sampled(contest.engine)
-    margin = np.where(is_approximate(contest.engine), APPROXIMATION, ROUNDING)
-    low = contest.ci_low.where(sampled, times * (1 - margin)).sort_values(kind="stable")
-    high = contest.ci_high.fillna(np.inf).where(sampled, times * (1 + margin))[low.index]
-    opens_group = low > high.cummax().shift(fill_value=-np.inf)
-    return opens_group.cumsum().rank(method="min")
+    times, sampled = table.transient_time, is_sampled(table.engine)
+    margin = np.where(is_approximate(table.engine), APPROXIMATION, ROUNDING)
+    ranges = pd.DataFrame(
+        {
+            "contest": table.groupby(CONTEST).ngroup(),
+            "low": table.ci_low.where(sampled, times * (1 - margin)),
+            "high": table.ci_high.fillna(np.inf).where(sampled, times * (1 + margin)),
+        }
+    ).sort_values("low", kind="stable")
+    reached = ranges.groupby("contest").high.cummax()
+    opens_group = ranges.low > reached.groupby(ranges.contest).shift(fill_value=-np.inf)
+    return opens_group.groupby(ranges.contest).cumsum().groupby(ranges.contest).rank(method="min")

@@ -71,33 +71,53 @@ def regress(response: Any, errors: Any, *predictors: Any) -> np.ndarray | None:
     return np.column_stack([coefficients, coefficients - reach, coefficients + reach])
 
 
-def groups(cases: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Any, pd.DataFrame]]:
-    return iter(measured(cases).groupby(keys, sort=False))
+def among(cases: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Whether each case is one of `others` too, whatever the engine."""
+    return pd.MultiIndex.from_frame(cases[CASE]).isin(pd.MultiIndex.from_frame(others[CASE]))
 
 
-def reading(series: pd.DataFrame) -> list[str]:
+def groups(cases: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Any, np.recarray]]:
+    """The measured cases of each group, as records: a frame for each would cost far more than its fit."""
+    cases = measured(cases)
+    points = cases.assign(
+        log_time=np.log(cases.transient_time),
+        log_law=np.log(law(cases)),
+        error=log_error(cases),
+        sampled=is_sampled(cases.engine),
+        simulated=among(cases, cases[is_sampled(cases.engine)]),
+        large=cases.n >= cases.groupby([*SERIES, "topology"]).n.transform("median"),
+    ).to_records(index=False)
+    members = cases.groupby(keys).indices
+    return ((key, points[members[key]]) for key in sorted(members, key=lambda key: members[key][0]))
+
+
+def reading(points: np.recarray) -> list[str]:
     """What a fit is of, and what its brackets mean."""
-    return [series.metric.iloc[0], "95% interval" if is_sampled(series.engine).all() else "scatter"]
+    return [points.metric[0], "95% interval" if points.sampled[0] else "scatter"]
 
 
 def ratios(cases: pd.DataFrame) -> pd.DataFrame:
     """For each topology, the range of K_T·gap²/n, which Θ(n/gap²) says is bounded, and its value at the largest n."""
-    rows = []
-    for key, group in groups(cases.sort_values("n", kind="stable"), [*SERIES, "topology"]):
-        ratio = group.transient_time / law(group)
-        sizes = group.n.iloc[0], group.n.iloc[-1]
-        rows.append([*key, *sizes, ratio.min(), ratio.max(), ratio.iloc[-1], group.metric.iloc[0]])
-    columns = ["least_n", "greatest_n", "least_ratio", "greatest_ratio", "last_ratio", "metric"]
-    table = pd.DataFrame(rows, columns=[*SERIES, "topology", *columns])
-    return cases[[*SERIES, "topology"]].drop_duplicates().merge(table)
+    cases = measured(cases).assign(ratio=lambda table: table.transient_time / law(table))
+    keys = [*SERIES, "topology"]
+    by_size = cases.sort_values("n", kind="stable").groupby(keys, as_index=False)
+    table = by_size.agg(
+        least_n=("n", "first"),
+        greatest_n=("n", "last"),
+        least_ratio=("ratio", "min"),
+        greatest_ratio=("ratio", "max"),
+        last_ratio=("ratio", "last"),
+        metric=("metric", "first"),
+    )
+    return cases[keys].drop_duplicates().merge(table)
 
 
 def fits(cases: pd.DataFrame) -> pd.DataFrame:
     """For each topology, the slope of ln K_T against ln n/gap², and the constant at slope 1."""
     rows = []
     for key, group in groups(cases, [*SERIES, "topology"]):
-        times, errors, scale = np.log(group.transient_time), log_error(group), np.log(law(group))
-        line, level = regress(times, errors, scale), regress(times - scale, errors)
+        line = regress(group.log_time, group.error, group.log_law)
+        level = regress(group.log_time - group.log_law, group.error)
         if line is not None and level is not None:
             constant, *interval = np.exp(level[0])
             rows.append([*key, *line[1], constant, len(group), *interval, *reading(group)])
@@ -111,33 +131,28 @@ def joint_fits(cases: pd.DataFrame) -> pd.DataFrame:
     O(·) lets the constant depend on the family. With one constant for all, any such difference leaks into a and b;
     with one for each, they rest only on how the gap shrinks at a different rate in each family.
     """
-    simulated = pd.MultiIndex.from_frame(measured(cases[is_sampled(cases.engine)])[CASE])
     rows = []
     for key, group in groups(cases, SERIES):
-        for sizes, part in ranges_of_sizes(group, simulated):
-            families = pd.get_dummies(part.topology, drop_first=True, dtype=float).to_numpy().T
+        for sizes, part in ranges_of_sizes(group):
+            families = [part.topology == name for name in np.unique(part.topology)[1:]]
             for constants, levels in (("one", []), ("per topology", families)):
-                if not len(families) or len(part) <= 3 + len(levels):
+                if not families or len(part) <= 3 + len(levels):
                     continue
-                plane = regress(
-                    np.log(part.transient_time), log_error(part), np.log(part.n), -np.log(part.gap), *levels
-                )
+                plane = regress(part.log_time, part.error, np.log(part.n), -np.log(part.gap), *levels)
                 if plane is not None:
-                    decades = np.ptp(np.log10(law(part)))
+                    decades = np.ptp(part.log_law) / np.log(10)
                     rows.append([*key, sizes, constants, *plane[1], *plane[2], decades, len(part), *reading(part)])
     exponents = [*with_interval("n_exponent"), *with_interval("gap_exponent")]
     return pd.DataFrame(rows, columns=[*SERIES, "sizes", "constants", *exponents, "decades", "points", *READING])
 
 
-def ranges_of_sizes(series: pd.DataFrame, simulated: pd.MultiIndex) -> Iterator[tuple[str, pd.DataFrame]]:
+def ranges_of_sizes(points: np.recarray) -> Iterator[tuple[str, np.recarray]]:
     """All sizes; the larger half of each topology's; and, for computed values, those that were simulated too."""
-    yield "all", series
-    larger = series[series.n >= series.groupby("topology").n.transform("median")]
-    if len(larger) < len(series):
-        yield "large", larger
-    shared = series[pd.MultiIndex.from_frame(series[CASE]).isin(simulated) & ~is_sampled(series.engine)]
-    if len(shared):
-        yield "simulated", shared
+    yield "all", points
+    if not points.large.all():
+        yield "large", points[points.large]
+    if points.simulated.any() and not points.sampled.any():
+        yield "simulated", points[points.simulated]
 
 
 def headline(joint: pd.DataFrame) -> pd.DataFrame:
@@ -154,19 +169,19 @@ def orders(cases: pd.DataFrame) -> pd.DataFrame:
     """The power of n in K_T on each topology, beside the power in a built-in algorithm's published order."""
     rows = []
     for key, group in groups(cases, [*SERIES, "topology"]):
-        line = regress(np.log(group.transient_time), log_error(group), np.log(group.n))
+        line = regress(group.log_time, group.error, np.log(group.n))
         if line is not None:
             rows.append([*key, *line[1], published_power(group), len(group), *reading(group)])
     return pd.DataFrame(rows, columns=[*SERIES, "topology", *with_interval("order"), "published", "points", *READING])
 
 
-def published_power(series: pd.DataFrame) -> float:
+def published_power(series: np.recarray) -> float:
     """Over the same sizes. A user's algorithm has none, whatever its name."""
-    first = series.iloc[0]
+    first = series[0]
     order = ALGORITHMS[first.algorithm_name].published if first.builtin else None
     return power_of_n(order, series) if order else np.nan
 
 
-def power_of_n(order: Order, series: pd.DataFrame) -> float:
+def power_of_n(order: Order, series: pd.DataFrame | np.recarray) -> float:
     """The slope of ln(n^a/gap^b) against ln n, over the networks of a series."""
     return order.agents + order.gap * np.polyfit(np.log(series.n), -np.log(series.gap), 1)[0]

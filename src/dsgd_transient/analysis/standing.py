@@ -19,6 +19,8 @@ BOUNDED = 10
 """The factor within which K_T·gap²/n must stay on each topology of the hard instance."""
 ENOUGH_DECADES = 4
 """Of n/gap². Over fewer, a constant that is still settling looks like another exponent."""
+GROWING = ["experiment", "algorithm", "topology"]
+"""The cases that share these differ only in size and engine."""
 EXPONENTS = {"n_exponent": 1, "gap_exponent": 2}
 
 Standing = Literal["follows", "slack", "outgrows", "violates", "unclear"]
@@ -50,6 +52,12 @@ def is_covered(cases: pd.DataFrame) -> pd.Series:
     return (cases.metric == "agents") & cases.modal & (cases.step_power == 1) & long_enough
 
 
+def fittable(cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases whose topology was measured at three sizes or more."""
+    cases = measured(cases)
+    return cases[cases.groupby(GROWING).n.transform("nunique") >= 3]
+
+
 def widest(cases: pd.DataFrame) -> pd.DataFrame:
     """The measured cases of the one engine that spans the most of n/gap². A tie goes to the exact engine."""
     series = [group for _, group in measured(cases).groupby("engine", sort=False)]
@@ -62,8 +70,8 @@ def decades(cases: pd.DataFrame) -> float:
 
 def slopes(cases: pd.DataFrame) -> Iterator[Slope]:
     """Wherever there are three sizes or more."""
-    cases = of_dsgd(cases).assign(covered=is_covered)
-    for _, group in cases.groupby(["experiment", "algorithm", "topology"], sort=False):
+    cases = fittable(of_dsgd(cases).assign(covered=is_covered))
+    for _, group in cases.groupby(GROWING, sort=False):
         series = widest(group)
         if (line := slope_of(series)) is None:
             continue

@@ -18,31 +18,29 @@ def agreement(tables: dict[str, pd.DataFrame]) -> Iterator[Paragraph]:
     if "agreement" not in tables:
         return
     for (engine, against), pairs in tables["agreement"].groupby(["engine", "against"], sort=False):
-        decided, valued = pairs.dropna(subset="agrees"), pairs.dropna(subset=["transient_time", "against_time"])
-        in_status = (~decided.agrees & ~decided.index.isin(valued.index)).sum()
-        parts = [
-            f"They agree in {decided.agrees.sum():,} of {counted(len(decided), 'case')}, {allowing(pairs)}."
-            * bool(len(decided)),
-            f"In {counted(in_status, 'case')} they differ in status." * bool(in_status),
-            distances(valued) if len(valued) else "",
-            *(
-                f"In {counted(count, 'case')} one of them claims nothing: {reason}."
-                for status, reason in SILENCES.items()
-                if (count := ((pairs.status == status) | (pairs.against_status == status)).sum())
-            ),
-        ]
-        yield Paragraph(
-            f"{ENGINES[engine].adjective.capitalize()} against {ENGINES[against].adjective} values.", sentences(*parts)
-        )
+        lead = f"{ENGINES[engine].adjective.capitalize()} against {ENGINES[against].adjective} values."
+        yield Paragraph(lead, sentences(*comparison(pairs)))
+
+
+def comparison(pairs: pd.DataFrame) -> Iterator[str]:
+    decided = pairs.dropna(subset="agrees")
+    valued = decided.dropna(subset=["transient_time", "against_time"])
+    if len(decided):
+        yield f"They agree in {decided.agrees.sum():,} of {counted(len(decided), 'case')}, {allowing(pairs)}."
+    if in_status := (~decided.drop(valued.index).agrees).sum():
+        yield f"In {counted(in_status, 'case')} they differ in status."
+    if len(valued):
+        yield distances(valued)
+    for status, reason in SILENCES.items():
+        if silent := ((pairs.status == status) | (pairs.against_status == status)).sum():
+            yield f"In {counted(silent, 'case')} one of them claims nothing: {reason}."
 
 
 def allowing(pairs: pd.DataFrame) -> str:
-    margins = [
-        is_sampled(pairs.engine).any() and "sampling error",
-        (is_approximate(pairs.engine) | is_approximate(pairs.against)).any()
-        and f"the approximation's {APPROXIMATION:.0%}",
-    ]
-    return f"allowing for {listed(margin for margin in margins if margin)}"
+    margins = ["sampling error"] if is_sampled(pairs.engine).any() else []
+    if (is_approximate(pairs.engine) | is_approximate(pairs.against)).any():
+        margins.append(f"the approximation's {APPROXIMATION:.0%}")
+    return f"allowing for {listed(margins)}"
 
 
 def distances(pairs: pd.DataFrame) -> str:

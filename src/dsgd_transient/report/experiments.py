@@ -125,7 +125,10 @@ def scope(group: pd.DataFrame, entry: pd.DataFrame) -> str:
         return ""
     one_engine = group.engine.nunique() == 1 < entry.engine.nunique()
     engine = f", {ENGINES[group.engine.iloc[0]].adjective}" if one_engine else ""
-    cases = listed((which(case, entry) for case in group.itertuples()), most=2)
+    distinct = group.drop_duplicates(CASE)
+    cases = which(distinct.iloc[0], entry)
+    if cases and len(distinct) > 1:
+        cases += f" (and {counted(len(distinct) - 1, 'more case')})"
     return engine + (f", {cases}" if cases else "")
 
 

@@ -67,7 +67,7 @@ def slope_words(slope: standing.Slope) -> str:
 def powers(cases: pd.DataFrame) -> Iterator[Paragraph]:
     """The power of n for the algorithms other than DSGD, and for DSGD where it stands beside them."""
     others = cases.drop(standing.of_dsgd(cases).index)
-    compared = cases[cases.experiment.isin(others.experiment)]
+    compared = standing.fittable(cases[cases.experiment.isin(others.experiment)])
     for _, rivals in compared.groupby(["experiment", "topology"], sort=False):
         parts = []
         for _, group in rivals.groupby("algorithm", sort=False):

@@ -13,6 +13,8 @@ THREE_PLACES = ("slope", "n_exponent", "gap_exponent", "order", "published", "ra
 PLACES = {"decades": 1, "z": 1} | dict.fromkeys(["claimed_order", *with_interval("measured_order")], 2)
 ENGINE_OF = {"transient_time": "engine", "against_time": "against"}
 """The column that says where a value comes from."""
+ACCENTS = {"\N{COMBINING MACRON}": "=", "\N{COMBINING CIRCUMFLEX ACCENT}": "^"}
+"""As in x̄ and V̂, which Unicode has no single letter for."""
 FORMULA = re.compile(r"(?=[=+\-@\t\r])(?![+-]?[\d.]+(e[+-]?\d+)?$)")
 """The start of a cell that a spreadsheet would run, unless it is a plain number."""
 
@@ -78,6 +80,8 @@ def latex_text(text: str) -> str:
     from pylatexenc.latexencode import unicode_to_latex
 
     escaped = unicode_to_latex(" ".join(text.split()), unknown_char_warning=False).replace("|", r"\textbar{}")
+    for mark, accent in ACCENTS.items():
+        escaped = re.sub(rf"([A-Za-z]){mark}", rf"\\{accent}{{\1}}", escaped)
     # At the start of a row, either would be read as an option of the line break before it.
     return re.sub(r"^[\[*]", r"{\g<0>}", escaped)
 

@@ -100,18 +100,14 @@ def simulation(test: Replication) -> str:
     simulated = measured(test.cases[is_sampled(test.cases.engine)])
     if simulated.empty:
         return "None was simulated."
-    reach = pd.concat([simulated.ci_high.fillna(math.inf), simulated.ci_low], axis=1).div(
-        simulated.transient_time, axis=0
-    )
-    widest = (reach - 1).abs().max(axis=None)
-    precision = f", each to within ±{math.ceil(100 * widest)}%" if math.isfinite(widest) else ""
+    text = f"Simulation measures {counted(len(simulated), 'network')} of up to {simulated.n.max():,} agents"
+    if simulated.ci_high.notna().all():
+        above, below = simulated.ci_high / simulated.transient_time - 1, 1 - simulated.ci_low / simulated.transient_time
+        text += f", each to within ±{math.ceil(100 * max(above.max(), below.max()))}%"
     pairs = agreement(test.cases)[lambda table: is_sampled(table.engine) & is_exact(table.against)]
-    check = (
-        f", and its 95% interval covers the exact value in {covered(pairs)} of {pairs.agrees.count()}"
-        if len(pairs)
-        else ""
-    )
-    return f"Simulation measures {len(simulated)} networks of up to {simulated.n.max():,} agents{precision}{check}."
+    if decided := pairs.agrees.count():
+        text += f", and its 95% interval covers the exact value in {covered(pairs)} of {decided}"
+    return f"{text}."
 
 
 def small_networks(test: Replication) -> str:
@@ -135,8 +131,8 @@ def elsewhere(cases: pd.DataFrame) -> str:
         return ""
     slack, violated = ([slope for slope in found if slope.standing == each] for each in ("slack", "violates"))
     text = (
-        f"Elsewhere n/gap² is only an upper bound. Of {counted(len(found), 'other pairing')} of a problem with a "
-        f"topology, it is slack in {len(slack) or 'none'} and violated in {len(violated) or 'none'}."
+        f"Elsewhere n/gap² is only an upper bound. Of {len(found)} series of growing networks in the other "
+        f"experiments, it is slack in {len(slack) or 'none'} and violated in {len(violated) or 'none'}."
     )
     if outgrowing := sum(slope.standing == "outgrows" for slope in found):
         text += f" In {outgrowing}, K_T grows faster, but not clearly so on large networks."
