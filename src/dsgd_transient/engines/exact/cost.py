@@ -114,6 +114,9 @@ def squaring(trial: Trial, sizes: Sizes, octaves: float) -> tuple[float, float]:
     doubling = 2 * CALL_SECONDS + 3 * nodes * product
     sampling = 10 * CALL_SECONDS + 2 * (JUMPS + 3) * product
     seconds = octaves * (sampling + (1 + rebuilt) * doubling)
+    if sizes.layout is Layout.AGENTS and oscillates(own_form(trial)):
+        # The search for the last crossing cannot leave out smooth modes there, and takes about as long as the walk.
+        seconds *= 1.7
     seconds += (periods if trial.network.mixing.period > 1 else 0.3) * period_seconds(trial, sizes)
 
     blocks, mixing = merged_blocks(trial, sizes), trial.network.mixing

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from dsgd_transient.model.schedules import Decaying
 
 TOLERANCE = 1e-10
 """On a table's highest Chebyshev coefficient. The error in its values is about thirty times smaller."""
-KEPT_BYTES = 6 * 10**8
+KEPT_BYTES = 9 * 10**8
 
 Chosen = np.ndarray | slice
 """Some of a system's blocks."""
@@ -28,6 +29,11 @@ class Level:
     accurate: bool
     readout: Readout | None = None
     """For the lowest level, on a periodic network."""
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(array.nbytes for array in self.jump)
 
     def at(self, steps: np.ndarray, chosen: Chosen = ALL) -> Jump:
         return interpolated(self.window, self.jump, steps, chosen)
@@ -49,22 +55,30 @@ class Ladder:
     def __init__(self, system: System) -> None:
         self.system, self.start = system, system.start()
         self.levels: dict[int, Level] = {}
+        self.accurate_from: dict[int, float] = {}
 
     def level(self, height: int, first: float, last: float) -> Level:
         """The jump over 2^`height` periods, for starts from step `first` to step `last`."""
         if height in self.levels and self.levels[height].window.covers(first, last):
             return self.levels[height]
         self.levels.pop(height, None)
-        schedule, powers = self.system.schedule, self.system.form.powers
-        near = near_window(schedule, first, last)
+        near = near_window(self.system.schedule, first, last)
         lower = self.level(height - 1, first, near.last + self.length(height - 1)) if height else None
-        level = None
-        smooth = isinstance(schedule, Decaying) and schedule.power == 1 and not (powers % 1).any()
-        if smooth and (lower is None or lower.window.last == math.inf):
-            level = self.built(height, lower, endless_window(schedule, first))  # type: ignore[arg-type]
-        if level is None or not level.accurate:
-            level = self.built(height, lower, near)
+        level = self.endless(height, lower, first) or self.built(height, lower, near)
         self.keep(height, level)
+        return level
+
+    def endless(self, height: int, lower: Level | None, first: float) -> Level | None:
+        """One table for all the steps from `first` on, if that is accurate."""
+        schedule, whole_powers = self.system.schedule, not (self.system.form.powers % 1).any()
+        if not (isinstance(schedule, Decaying) and schedule.power == 1 and whole_powers):
+            return None
+        if lower and lower.window.last < math.inf:
+            return None
+        level = self.built(height, lower, endless_window(schedule, first, self.accurate_from.get(height, first)))
+        if not level.accurate:
+            return None
+        self.accurate_from.setdefault(height, first)
         return level
 
     def length(self, height: int) -> float:
@@ -104,8 +118,7 @@ class Ladder:
     def keep(self, height: int, level: Level) -> None:
         """The lowest level always stays. Of the others, those farthest from the one in use go first."""
         self.levels[height] = level
-        room = max(3, KEPT_BYTES // sum(array.nbytes for array in level.jump))
-        while len(self.levels) > room:
+        while len(self.levels) > 3 and sum(each.size for each in self.levels.values()) > KEPT_BYTES:
             del self.levels[max(self.levels.keys() - {0}, key=lambda other: abs(other - height))]
 
 

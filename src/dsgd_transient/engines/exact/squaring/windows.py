@@ -76,8 +76,13 @@ def chebyshev_points(count: int) -> tuple[np.ndarray, np.ndarray]:
     return np.sin(np.linspace(0, np.pi / 2, count)) ** 2, weights
 
 
-def endless_window(schedule: Decaying, first: float) -> Interval:
-    return Interval(first, math.inf, schedule.offset, ENDLESS_NODES)
+def endless_window(schedule: Decaying, first: float, accurate_from: float) -> Interval:
+    """From `first` on, for a jump that a table of full size has held from an earlier step on.
+
+    That table's coefficients fell about 13-fold a degree. A narrower window multiplies that, and needs fewer nodes.
+    """
+    fall = 13 * max((first + schedule.offset) / (accurate_from + schedule.offset), 1)
+    return Interval(first, math.inf, schedule.offset, min(2 + math.ceil(10 / math.log10(fall)), ENDLESS_NODES))
 
 
 def near_window(schedule: Schedule, first: float, last: float) -> Window:
