@@ -55,5 +55,6 @@ def results(tmp_path_factory):
     # The real ledger takes a minute, and has tests of its own.
     claims = [("DSGD", "ring", 5, 5, "attained"), ("EDAS", "ring", 3, 2, "slack"), ("EDAS", "star", 2, 2, "attained")]
     literature = pd.DataFrame(claims, columns=["method", "topology", "claimed_order", "measured_order", "verdict"])
+    literature = literature.assign(same_setup=["yes", "no", "no"], metric="agents", engine="exact")
     swept.extra |= {"bounds": bound_curves(), "literature": literature}
     return swept

@@ -214,3 +214,9 @@ def test_a_pages_blocks_run_in_order(page, file, tmp_path, monkeypatch):
         exec(block, namespace)
     assert (tmp_path / file).read_bytes().startswith(b"%PDF")
     assert set(namespace["results"].cases.status) == {"ok"}
+
+
+def test_a_varied_constant_is_named_once_and_its_baseline_stays_in_the_panel(results):
+    ax = on_axes(dt.plots.errors, results, entry="squeezed", level=0.5)
+    assert [label.partition(":")[0] for label in labels(ax)[:2]] == ["DSGD", "CHOCO-SGD, random-k"]
+    assert "compressor share 0.5" in ax.get_title().replace("\n", " ")

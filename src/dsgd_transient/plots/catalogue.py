@@ -189,8 +189,8 @@ KINDS = (
         "literature",
         ("literature",),
         (every,),
-        "Each published transient time beside the measured one, as powers of n on each topology. The ledger's table "
-        "gives each row's metric and step. A measured order above a claim made for another set-up refutes nothing.",
+        "Each published transient time beside the measured one, as powers of n on each topology. "
+        "A measured order above a claim made for another set-up refutes nothing.",
         of_times=False,
         ledger="literature",
     ),

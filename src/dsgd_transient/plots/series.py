@@ -13,6 +13,8 @@ from dsgd_transient.plots.view import View
 
 TRAITS = ("experiment", "algorithm", "topology", "n", "metric")
 """What can tell cases apart. Each has a column TRAIT_words."""
+TRAITS_OF_ENTRY = ("entry", *TRAITS[1:])
+"""The same, where the varied setting is on an axis."""
 
 
 @dataclass(frozen=True, eq=False)

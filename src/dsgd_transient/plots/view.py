@@ -55,7 +55,14 @@ class View:
     def each(self, *columns: str) -> list["View"]:
         return [self.showing(cases) for _, cases in self.cases.groupby(list(columns), sort=False)]
 
+    def scenes(self) -> list["View"]:
+        """The values of a varied number share a panel, where the values of any other setting get one each."""
+        scene = self.cases.experiment.where(self.cases.level.isna(), self.cases.varied)
+        return self.showing(self.cases.assign(scene=scene)).each("entry", "scene")
+
     def table(self, name: str) -> pd.DataFrame:
+        if name in self.results.extra:  # A ledger needs none of the other tables derived.
+            return self.results.extra[name]
         if name not in self.results.tables:
             raise InputError(f"these results have no table {name}, so there is nothing to draw. See docs/figures.md")
         return self.results.tables[name]
@@ -78,7 +85,7 @@ def worded(cases: pd.DataFrame, words: Words) -> pd.DataFrame:
     return cases.assign(
         entry_words=[words.entry(row) for row in rows],
         experiment_words=[words.variant(row) for row in rows],
-        algorithm_words=[words.name(row.algorithm, row.algorithm_label) for row in rows],
+        algorithm_words=[words.algorithm(row) for row in rows],
         topology_words=[words.name(row.topology, row.topology_label) for row in rows],
         metric_words=[metric_words(row.metric, words) for row in rows],
         n_words=[f"{row.n:,}\N{NO-BREAK SPACE}agents" for row in rows],

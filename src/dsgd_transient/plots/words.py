@@ -1,9 +1,11 @@
 """The words of titles, legends and axes."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
+from dsgd_transient.algorithms.rule import BITS_PER_NUMBER
 from dsgd_transient.plots.style import FigureStyle
 
 LONGEST_NAME = 80
@@ -52,6 +54,8 @@ SETTINGS = {
     ("weights", "given"): "given weights",
 }
 
+COMPRESSORS = {r"top [\d.e-]+%": "top-k", r"random [\d.e-]+%": "random-k", r"\d+ levels": "quantized"}
+
 STATUSES = {
     "no_transient": "no transient",
     "never": "never catches up",
@@ -88,12 +92,38 @@ class Words:
         return self.name(case.entry, case.title or case.entry)
 
     def variant(self, case: Any) -> str:
-        """The algorithm's own label and the metric's already tell of a change in either."""
-        if case.varied in ("", "metric") or (
-            case.varied.startswith("algorithm.") and case.setting in case.algorithm_label
-        ):
+        """A varied metric is left out, since the metric is always named."""
+        if case.varied in ("", "metric"):
             return self.entry(case)
         return self.own(case.experiment) or f"{self.entry(case)}, {self.setting(case.varied, case.setting)}"
+
+    def algorithm(self, case: Any) -> str:
+        """Without a constant that is varied. The variant names that, and all its values can make one series."""
+        if not case.varied.startswith("algorithm."):
+            return self.name(case.algorithm, case.algorithm_label)
+        name, *constants = case.algorithm_label.split(", ")
+        if case.varied.startswith("algorithm.compressor"):
+            kept = [compressor_kind(each) or each for each in constants]
+            # A user's own label does not name the compressor, but the varied setting may.
+            if not math.isclose(compression_rate(case), 1):
+                kept.append(compressor_kind(case.setting))
+        else:
+            kept = [each for each in constants if not each.startswith(f"{key_words(case.varied)} ")]
+        return self.name(case.algorithm_entry, ", ".join(filter(None, dict.fromkeys([name, *kept]))))
+
+
+def compression_rate(cases: Any) -> Any:
+    """The bits of a whole vector over the bits of a message, for one case or a table of them."""
+    return BITS_PER_NUMBER * cases.dim * cases.messages / cases.bits
+
+
+def compressor_kind(text: str) -> str:
+    """
+    >>> from dsgd_transient.algorithms.compressors import Quantize, TopK
+    >>> compressor_kind(str(TopK(share=0.2))), compressor_kind(str(Quantize())), compressor_kind("gamma 0.1")
+    ('top-k', 'quantized', '')
+    """
+    return next((kind for pattern, kind in COMPRESSORS.items() if re.fullmatch(pattern, text)), "")
 
 
 def key_words(key: str) -> str:

@@ -8,7 +8,8 @@ from dsgd_transient.plots.axes import label_axes, tick_at
 from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.powers import fitted_power
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+from dsgd_transient.plots.words import STATUSES
 
 
 @plot()
@@ -19,6 +20,8 @@ def algorithms(view: View, ax: Axes) -> None:
         if power := fitted_power(view, series.cases):
             label += f": {power.words}"
             label += f", published $n^{{{power.published:.1f}}}$" if pd.notna(power.published) else ""
+        elif (statuses := set(best(series.cases).status)) != {"ok"} and len(statuses) == 1:
+            label += f": {STATUSES[statuses.pop()]}"
         draw_times(ax, series, series.cases.n, label=label)
     note_missing(view, ax)
     label_axes(ax, view.words.axis("n"), view.words.axis("transient_time"))

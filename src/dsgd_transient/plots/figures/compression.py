@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.entries import topic_of
 from dsgd_transient.plots.marks import draw_times, note_missing
-from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.varied import TRAITS, compression_rate, methods
+from dsgd_transient.plots.series import TRAITS_OF_ENTRY, series_of
 from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.words import compression_rate
 
 
 @plot()
@@ -23,8 +23,7 @@ def compression_bits(view: View, ax: Axes) -> None:
 
 
 def draw_against_rate(view: View, ax: Axes, in_bits: bool) -> None:
-    view = methods(view)
-    for series in series_of(view, ax, TRAITS, usual="algorithm"):
+    for series in series_of(view, ax, TRAITS_OF_ENTRY, usual="algorithm"):
         cases = series.cases
         draw_times(ax, series, compression_rate(cases), unit=1 / cases.bits if in_bits else 1.0)
     note_missing(view, ax)

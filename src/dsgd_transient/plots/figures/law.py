@@ -49,7 +49,4 @@ def guide(cases: pd.DataFrame) -> tuple[list[float], float]:
 
 
 def layout(view: View, kind: str) -> Layout:
-    # The values of a varied number share a panel, where the values of any other setting get one each.
-    scene = view.cases.experiment.where(view.cases.level.isna(), view.cases.varied)
-    parts = view.showing(view.cases.assign(scene=scene)).each("entry", "scene")
-    return Layout([Panel(each, part) for part in parts for each in (law_ratio, law)], columns=2)
+    return Layout([Panel(each, part) for part in view.scenes() for each in (law_ratio, law)], columns=2)

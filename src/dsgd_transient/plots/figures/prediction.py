@@ -13,8 +13,9 @@ from dsgd_transient.plots.view import Layout, Panel, View, plot
 def prediction(view: View, ax: Axes) -> None:
     """K_T over the closed form's value."""
     known = predicted(view)
-    for series in series_of(known, ax, ("experiment", "algorithm", "topology", "metric")):
-        draw_times(ax, series, series.cases.predicted, unit=series.cases.predicted)
+    swept = known.cases.level.notna().all()
+    for series in series_of(known, ax, ("entry" if swept else "experiment", "algorithm", "topology", "metric")):
+        draw_times(ax, series, series.cases.predicted, unit=series.cases.predicted, joined=not swept)
     label_axes(ax, view.words.axis("predicted"), view.words.axis("prediction"), yscale="linear")
     if len(known.cases):
         ax.axhline(1, **THEORY)
@@ -25,4 +26,4 @@ def predicted(view: View) -> View:
 
 
 def layout(view: View, kind: str) -> Layout:
-    return Layout([Panel(prediction, part) for part in predicted(view).each("experiment")], height=1.9)
+    return Layout([Panel(prediction, part) for part in predicted(view).scenes()], height=1.9)

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from dsgd_transient.analysis.fits import measured
 from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.marks import draw_times, note_missing
-from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.varied import TRAITS
+from dsgd_transient.plots.series import TRAITS_OF_ENTRY, series_of
 from dsgd_transient.plots.view import Layout, Panel, View, best, plot
 
 SUMMARY: dict[str, Any] = {
@@ -31,7 +30,7 @@ def seeds(view: View, ax: Axes) -> None:
 
     view = view.where(varied="seed")
     view = view.showing(best(view.cases))
-    every_series = series_of(view, ax, TRAITS)
+    every_series = series_of(view, ax, TRAITS_OF_ENTRY)
     for place, series in enumerate(every_series):
         times = measured(series.cases).transient_time.to_numpy()
         if len(times):

@@ -5,8 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from dsgd_transient.plots.axes import label_axes
-from dsgd_transient.plots.series import TRAITS, differing, set_title
-from dsgd_transient.plots.varied import methods
+from dsgd_transient.plots.series import TRAITS, TRAITS_OF_ENTRY, differing, set_title
 from dsgd_transient.plots.view import Layout, Panel, View, best, plot
 
 SOURCES = {
@@ -20,10 +19,10 @@ MOST_LABELS = 12
 @plot()
 def shares(view: View, ax: Axes) -> None:
     """The shares of K_T that come from heterogeneity, from unequal Hessians and from noise: a bar for each case."""
-    view = methods(explained(view))
+    view = explained(view)
     cases = view.cases.sort_values(["level", "n"], kind="stable")
     swept = cases.level.notna().all() and cases.varied.nunique() == 1 and cases.level.nunique() > 1
-    traits = ("entry", *TRAITS[1:]) if swept else TRAITS
+    traits = TRAITS_OF_ENTRY if swept else TRAITS
     apart = differing(cases, traits)
     set_title(view, ax, [trait for trait in traits if trait not in apart])
     if swept and not apart:
@@ -54,7 +53,7 @@ def explained(view: View) -> View:
 
 
 def layout(view: View, kind: str) -> Layout:
-    cases = methods(explained(view)).cases
+    cases = explained(view).cases
     by_size = view.showing(cases[cases.level.isna()]).each("experiment", "algorithm", "topology")
     by_level = view.showing(cases[cases.level.notna()]).each("varied", "algorithm_words", "topology", "n")
     return Layout([Panel(shares, part) for part in by_size + by_level], height=2.1)

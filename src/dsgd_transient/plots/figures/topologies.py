@@ -19,7 +19,18 @@ TARGETS = {WORST_CASE: "worst case", OWN_DATA: "same data"}
 
 def rivals(view: View) -> View:
     """The rows of the table `topologies`, which has the standard networks beside one that stands alone."""
-    names = ["entry", "title", "varied", "setting", "algorithm_label", "algorithm_name", "builtin", "placement"]
+    names = [
+        "entry",
+        "title",
+        "varied",
+        "setting",
+        "algorithm_label",
+        "algorithm_name",
+        "algorithm_entry",
+        "builtin",
+        "placement",
+        "dim",
+    ]
     table = view.cases.drop_duplicates(CONTEST)[CONTEST + names].merge(view.table("topologies"))
     # Targets that do not follow the network are the same data too, though there is no worst case beside them.
     targets = table.targets.mask((table.targets == "") & (table.placement != ""), OWN_DATA)
