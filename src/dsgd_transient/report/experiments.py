@@ -87,6 +87,8 @@ def times(known: pd.DataFrame, cases: pd.DataFrame) -> str:
         return f"{phrases.time_words(case)} {which(case, cases)}".strip()
 
     values = set(map(phrases.time_words, known.itertuples()))
+    if values == {"0"}:
+        return f"{share(len(known), len(cases))}K_T is 0: the error is within the threshold from the start."
     if len(values) == 1 < len(known):
         return f"K_T is {values.pop()} {share(len(known), len(cases)).strip()}."
     if len(known) <= MOST_TIMES:
