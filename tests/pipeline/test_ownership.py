@@ -60,13 +60,13 @@ def test_older_tables_that_are_copied_in_are_replaced(tmp_path, same_folder):
     assert run(study, EXACT) == [] and table_texts(study) == right
 
 
-def test_an_edited_table_is_kept_before_it_is_replaced(tmp_path, capsys):
+def test_an_edited_table_is_kept_before_it_is_replaced(tmp_path):
     run(tmp_path, EXACT)
     edited = (tmp_path / "figures/fits.csv").read_bytes() + b"my own row\n"
     put(tmp_path, {"fits.csv": edited})
-    run(tmp_path, EXACT)
+    work(session := opened(tmp_path, EXACT))
     [copy] = tmp_path.glob("results/replaced/*/*")
-    assert copy.read_bytes() == edited and str(copy.relative_to(tmp_path)) in capsys.readouterr().err
+    assert copy.read_bytes() == edited and "other versions of fits.csv. They are kept" in session.replaced()
 
 
 def test_the_list_is_the_same_wherever_it_is_made_and_a_clone_can_use_it(tmp_path):

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from studies import SIMULATED, opened, run
+from studies import EXACT, SIMULATED, opened, run
 from support import ROOT, command, snakemake, table_texts, write_config
 
 TABLES = "figures/transient_times.csv"
@@ -51,6 +51,16 @@ def test_a_second_run_is_refused_and_kills_at_each_stage_change_nothing(undistur
                 os.killpg(first.pid, signal.SIGKILL)
     snakemake(config, tmp_path, TABLES)
     assert table_texts(tmp_path) == undisturbed and not list(tmp_path.rglob("*.partial"))
+
+
+def test_snakemake_spares_a_users_file_that_arrives_during_the_run(tmp_path):
+    options = command(write_config(tmp_path, EXACT), tmp_path, TABLES, "--cores", 1)
+    with subprocess.Popen(options, stderr=subprocess.PIPE, text=True) as first:
+        wait_for(tmp_path, "results/logs/estimate/*", first)
+        (tmp_path / "figures").mkdir(exist_ok=True)
+        (tmp_path / "figures/fits.csv").write_text("mine")
+        assert "did not write figures/fits.csv" in first.communicate()[1]
+    assert first.returncode == 1 and (tmp_path / "figures/fits.csv").read_text() == "mine"
 
 
 def test_a_full_disk_stops_a_job_with_a_short_message_and_spoils_nothing(undisturbed, tmp_path):

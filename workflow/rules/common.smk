@@ -136,6 +136,8 @@ def begin():
 def end(succeeded):
     for follower in FOLLOWERS:
         follower.stop()
+    if sentence := SESSION.replaced():
+        print(sentence, file=sys.stderr)
     if not succeeded:
         print(f"Finished work is kept. The jobs' logs are in {Path('results/logs').absolute()}", file=sys.stderr)
     elif any(job.rule.name == "report" for job in workflow.dag.jobs):

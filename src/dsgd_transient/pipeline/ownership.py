@@ -7,7 +7,6 @@ machine and can be committed. Checksums of all that was ever published here are 
 import fcntl
 import hashlib
 import re
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from dsgd_transient.atomic import write_bytes
 from dsgd_transient.errors import InputError
 from dsgd_transient.pipeline.plan import MADE, RESULTS
 
+REPLACED = RESULTS / "replaced"
 LIST = "generated.txt"
 HEADING = "# dsgd-transient wrote these files, and replaces or removes them as the config changes."
 FIRST_RELEASE = re.compile(
@@ -88,10 +88,8 @@ class Figures:
 
     def keep_copy(self, name: str) -> None:
         """It may be an older output, or it may hold somebody's edits."""
-        copy = RESULTS / "replaced" / self.record(name, self.folder / name)[:12] / name
-        write_bytes(self.root / copy, (self.folder / name).read_bytes())
-        if name in self.ever_published:
-            print(f"figures/{name} was changed after the workflow wrote it. That version is {copy}", file=sys.stderr)
+        copy = self.root / REPLACED / self.record(name, self.folder / name)[:12] / name
+        write_bytes(copy, (self.folder / name).read_bytes())
 
 
 def lines_of(lines: set[str]) -> bytes:

@@ -11,7 +11,7 @@ from dsgd_transient.errors import InputError
 from dsgd_transient.pipeline import planfile
 from dsgd_transient.pipeline.configfile import Written
 from dsgd_transient.pipeline.environment import commit
-from dsgd_transient.pipeline.ownership import Figures
+from dsgd_transient.pipeline.ownership import REPLACED, Figures
 from dsgd_transient.pipeline.plan import PLAN_PATH, RESULTS, Job, Task, store_folder
 from dsgd_transient.pipeline.receipts import finished, pending, receipt_path
 
@@ -27,7 +27,7 @@ class Session:
         self.plan.tools = {name: version(name) for name in ("dsgd-transient", "snakemake")}
         self.plan.commit = commit()
         self.figures.require_free(self.plan.published)
-        self.pending = pending(self.plan, root)
+        self.pending, self.copies = pending(self.plan, root), set((root / REPLACED).glob("*/*"))
         if locked:
             planfile.save(saved, root)
             self.set_markers()
@@ -70,6 +70,12 @@ class Session:
         keys = {job.key for job in jobs}
         chosen = (task for job in self.plan.jobs if job.key in keys for task in job.tasks)
         return [task for task in chosen if not finished(task, self.root)]
+
+    def replaced(self) -> str:
+        """A sentence on the files that this run has set aside, if there are any."""
+        names = sorted(path.name for path in set((self.root / REPLACED).glob("*/*")) - self.copies)
+        shown = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        return shown and f"figures/ held other versions of {shown}. They are kept in {REPLACED}/"
 
 
 def marker(job: Job) -> str:
