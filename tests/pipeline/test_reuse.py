@@ -137,6 +137,16 @@ def test_a_file_that_only_a_users_problem_knows_of_counts_too(tmp_path):
     assert found[0] > found[1] == 1360
 
 
+def test_a_rule_that_changes_through_another_file_during_a_run_leaves_no_result(tmp_path, capsys):
+    (size := tmp_path / "size.txt").write_text("1")
+    rule = f"def rule(x, gradient, step, mix): return mix(x - float(open({str(size)!r}).read()) * step * gradient)"
+    (tmp_path / "mine.py").write_text(rule)
+    plan = opened(tmp_path, EXACT | {"algorithms": [{"file": "mine.py", "name": "rule"}]}).plan
+    size.write_text("2")
+    assert not run_job(plan.jobs[0], plan, tmp_path) and "has changed" in capsys.readouterr().err
+    assert not list(tmp_path.glob("results/curves/*"))
+
+
 def test_a_job_refuses_libraries_other_than_the_planned_ones(tmp_path):
     plan = opened(tmp_path, EXACT, versions=VERSIONS | {"scipy": "0.1"}).plan
     with pytest.raises(ChangedError, match="scipy"):

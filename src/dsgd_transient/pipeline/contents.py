@@ -10,7 +10,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from dsgd_transient.model.seeds import digest
-from dsgd_transient.problems.instance import Instance
+from dsgd_transient.model.trial import Trial
+from dsgd_transient.pipeline.case import Case, is_builtin
+from dsgd_transient.plugins import Plugin
 
 
 def keys_and_values(settings: BaseModel | dict) -> dict[str, Any]:
@@ -62,14 +64,21 @@ def files_in(value: Any) -> Iterator[Path]:
             yield from files_in(each)
 
 
-def instance_hash(instance: Instance) -> str:
-    """A user's own problem may read files that the config does not name. What it read shows in what it returns.
+def own_code_hash(case: Case, trial: Trial) -> str:
+    """A user's own code may read files that the config does not name. What it read shows in what it returns.
 
-    Single precision leaves out the rounding in which two builds of a library differ.
+    Left out is the rounding in which two machines differ: that of the arrays, and a rule that holds the gap.
     """
-    arrays = [*instance.parameters, *instance.rows, instance.start, np.round(instance.optimum, 6) + 0.0]
-    with np.errstate(over="ignore"):
-        return digest([array_hash(np.asarray(each, np.float32)) for each in arrays])
+    parts = []
+    if isinstance(case.problem, Plugin):
+        instance = trial.instance
+        arrays = [*instance.parameters, *instance.rows, instance.start, np.round(instance.optimum, 6) + 0.0]
+        with np.errstate(over="ignore"):
+            parts += [array_hash(np.asarray(each, np.float32)) for each in arrays]
+    if not is_builtin(case.algorithm):
+        asks_for = {parameter.name for parameter in case.algorithm.load().parameters}
+        parts.append("" if asks_for & {"gap", "overlap"} else trial.rule.fingerprint)
+    return digest(parts) if parts else ""
 
 
 def plain(text: str) -> str:

@@ -8,7 +8,7 @@ from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.pipeline.case import Case
 from dsgd_transient.pipeline.columns import result_columns
-from dsgd_transient.pipeline.contents import content, instance_hash
+from dsgd_transient.pipeline.contents import content, own_code_hash
 from dsgd_transient.pipeline.context import ChangedError, Context
 from dsgd_transient.pipeline.plan import Task, curves_path, store_folder
 from dsgd_transient.pipeline.storage import curves_file
@@ -39,6 +39,6 @@ def prepared(name: str, context: Context) -> tuple[Case, Trial, Workspace]:
     planned, case = context.plan.cases[name], context.case(name)
     trial = case.trial(context.networks.of(case))
     context.watch.check()  # Before any run reaches the store.
-    if planned.instance and planned.instance != instance_hash(trial.instance):
-        raise ChangedError("What your problem returns (from a file that it reads, or from draws other than rng's)")
+    if planned.own_code != own_code_hash(case, trial):
+        raise ChangedError("What your own code returns (through a file that it reads, or draws other than rng's)")
     return case, trial, Workspace(context.threads, context.progress, context.root / store_folder(planned))

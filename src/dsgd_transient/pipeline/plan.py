@@ -51,8 +51,8 @@ class PlannedCase:
     """A hash of its problem's settings."""
     store: str
     """The identity of its runs, which all goals share."""
-    instance: str
-    """A hash of what a user's own problem returned."""
+    own_code: str
+    """A hash of what the user's own problem and algorithm returned. Empty if there is neither."""
     steps: float
     """How far a simulation is expected to go."""
 
@@ -160,7 +160,7 @@ class Plan:
 
     @property
     def runs_own_code(self) -> bool:
-        return any(case.instance or not case.setup["builtin"] for case in self.cases.values())
+        return any(case.own_code for case in self.cases.values())
 
     @cached_property
     def tasks(self) -> dict[str, Task]:

@@ -15,11 +15,10 @@ from dsgd_transient.model.trial import Conditions, Trial
 from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.networks.sources import network
 from dsgd_transient.pipeline.case import Case, is_builtin, keys_of
-from dsgd_transient.pipeline.contents import content, files_in, instance_hash, plain
+from dsgd_transient.pipeline.contents import content, files_in, own_code_hash, plain
 from dsgd_transient.pipeline.environment import LIBRARIES
 from dsgd_transient.pipeline.planning.imports import PACKAGE, PREFIX, RULES, ImportGraph
 from dsgd_transient.pipeline.receipts import checksum
-from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.catalogue import PROBLEMS
 
 
@@ -38,7 +37,7 @@ class CaseIdentity:
     """From its problem, network, rule and conditions."""
     runs: str
     """From what changes a run's curve, and so not from the goal or the estimator."""
-    instance: str
+    own_code: str
     result: Identity
 
 
@@ -86,12 +85,12 @@ class Identities:
     def case(self, case: Case, trial: Trial) -> CaseIdentity:
         records = [type(case.problem).__module__, *family_modules([case.network.topology])]
         family = FAMILIES.get(case.network.topology or "")
-        instance = instance_hash(trial.instance) if isinstance(case.problem, Plugin) else ""
+        own_code = own_code_hash(case, trial)
         # A file's name is no part of a run, but its ending says how it is read.
         settings = content(
             [case.problem, case.network, keys_of(Conditions, case)], lambda path: [path.suffixes, self.file(path)]
         )
-        traced = [settings, trial.rule.fingerprint, instance, family and [family.build.__name__, family.matched]]
+        traced = [settings, trial.rule.fingerprint, own_code, family and [family.build.__name__, family.matched]]
 
         engine = case.kind.module.removesuffix(".engine")
         runner = [f"{engine}.{part}" for part in ("runs", "store", "ensemble")] if case.kind.sampled else []
@@ -110,7 +109,7 @@ class Identities:
             read.append(self.graph.paths[ALGORITHMS[case.algorithm.name].function.__module__])
         files = code.files | self.watched(read)
         return CaseIdentity(
-            name, digest(traced, file_names), runs, instance, Identity(digest(own, runs, code.hash), files)
+            name, digest(traced, file_names), runs, own_code, Identity(digest(own, runs, code.hash), files)
         )
 
     def with_records(self, *roots: str) -> Identity:

@@ -69,7 +69,7 @@ class MeasurementPlanner:
         steps = max(min(cost.steps, case.max_steps), case.horizon or 0)
         problem = digest(content(case.problem, str))
         self.plan.cases[identity.name] = PlannedCase(
-            dict(case), setup, problem, identity.runs, identity.instance, steps
+            dict(case), setup, problem, identity.runs, identity.own_code, steps
         )
         data = trial.instance.facts.get("data") if any(files_in(case.problem)) else ""
         self.plan.read += [str(line) for line in (setup["read"], data) if line]
