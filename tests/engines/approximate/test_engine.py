@@ -17,7 +17,9 @@ def both(problem, network, **options):
 
 
 @pytest.mark.parametrize("name", LINEAR)
-@pytest.mark.parametrize(("problem", "n"), [(dt.Ridge(), 20), (dt.Quadratic(placement="identical"), 64)], ids=["ridge", "identical"])
+@pytest.mark.parametrize(
+    ("problem", "n"), [(dt.Ridge(), 20), (dt.Quadratic(placement="identical"), 64)], ids=["ridge", "identical"]
+)
 def test_every_linear_rule_agrees_with_the_exact_engine(problem, n, name):
     found, exact = both(problem, dt.network("ring", n), algorithm=name, step={"theta": 4}, threshold=1.2)
     assert found.value == pytest.approx(exact.value, rel=0.01)

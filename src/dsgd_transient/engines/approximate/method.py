@@ -6,12 +6,16 @@ from dsgd_transient.engines.approximate.means import Means
 from dsgd_transient.engines.approximate.modes import Modes
 from dsgd_transient.engines.approximate.spread import Spread
 from dsgd_transient.engines.approximate.strides import Stride
+from dsgd_transient.model.trial import Trial
 
 
 class Method:
     """The rule, or centralized SGD."""
 
-    def __init__(self, modes: Modes, metric: str) -> None:
+    def __init__(self, modes: Modes, trial: Trial) -> None:
+        metric = trial.metric
+        self.excess = trial.instance.excess if metric == "objective" else None
+        """The true metric, where the model has only its quadratic part."""
         self.modes, self.means, self.spread = modes, Means(modes), Spread(modes)
         on_axes = modes.model.curvatures / 2 if metric == "objective" else np.ones_like(modes.model.curvatures)
         self.weights = np.append(on_axes, 1 / modes.model.n if metric == "agents" else 0)

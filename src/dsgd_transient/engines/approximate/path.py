@@ -55,8 +55,8 @@ class Path:
 
     def __init__(self, trial: Trial, threshold: float = math.inf, reach: float = 0) -> None:
         self.schedule, self.threshold = trial.schedule, threshold
-        self.own = Method(Modes.of_rule(trial), trial.metric)
-        self.central = Method(Modes.of_centralized(trial), trial.metric)
+        self.own = Method(Modes.of_rule(trial), trial)
+        self.central = Method(Modes.of_centralized(trial), trial)
         self.least_curvature = (outlook(trial, threshold).gain or 1) * self.own.modes.model.curvatures.min()
         self.remnants = Remnants(self.own, self.central, trial.schedule)
         self.reach = 0 if self.own.modes.shared_hessian else reach

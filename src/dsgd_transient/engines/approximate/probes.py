@@ -39,9 +39,18 @@ class Probe:
             moves[:] = [*moves[-1:], self.responses * modes.project((up + down) / 2 - modelled)]
             stiffening = self.responses * modes.project((up - down) / 2 - model.hessian_products(rows))
             # Two independent moves multiply to the square of their mean.
-            return self.method.shares((2 * means + moves[0]) * moves[-1] + scatter * stiffening)
+            return self.method.shares((2 * means + moves[0]) * moves[-1] + scatter * stiffening) + self.skew(scatter)
 
         return self.averaged(draw)
+
+    def skew(self, scatter: np.ndarray) -> np.ndarray:
+        """What the objective itself has beyond its quadratic part, if it is the metric."""
+        if self.method.excess is None:
+            return np.zeros(3)
+        averages = (self.method.means.errors[0] + np.outer([1, -1], scatter[0])) / self.model.n**0.5
+        points = self.model.optimum + (averages if self.model.axes is None else averages @ self.model.axes.T)
+        beyond = self.method.excess(points) - averages**2 @ self.model.curvatures / 2
+        return np.array([0, 0, beyond.mean() / self.method.errors[-1]])
 
     def extra_noise(self) -> np.ndarray:
         """The gradients are noisier, or calmer, where the agents are than at x*."""

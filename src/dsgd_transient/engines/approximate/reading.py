@@ -13,8 +13,9 @@ ACCURACY = 0.05
 ALLOWED = 0.04
 """How far the doubts may move K_T. The rest of `ACCURACY` is for what they miss."""
 CURVES_ALLOWED = 0.05
-UNSURE = 0.3
-"""The share of a probe's correction that counts as a doubt, since it is only of first order."""
+FIRST_ORDER = np.array([0.15, 0.25, 0.4])
+SECOND_ORDER = 2.5
+"""A probe's correction s leaves the doubt `FIRST_ORDER`·|s| + `SECOND_ORDER`·s². The cruder probes come later."""
 COARSENESS = 0.005
 """The doubt that long strides and the table cast on the errors' difference, as a share of it."""
 CAUSES = (
@@ -51,10 +52,10 @@ class Reading:
         shifts = interpolated(probed or {0: np.full((3, 5), np.nan)}, steps)
         errors = np.exp(interpolated(logarithms, steps) + np.nan_to_num(shifts.sum(axis=1)).clip(-1, 1))
 
-        own, central = UNSURE * shifts[..., 3], UNSURE * shifts[..., 4]
+        own, central = shifts[..., 3], shifts[..., 4]
         coarseness = COARSENESS * abs(1 - errors[:, 4] / errors[:, 3])
-        doubts = np.column_stack([unsettled, abs(own - central), coarseness])
-        curve_doubts = unsettled.sum(axis=1) + np.maximum(abs(own), abs(central)).sum(axis=1)
+        doubts = np.column_stack([unsettled, left_over(abs(own - central)), coarseness])
+        curve_doubts = unsettled.sum(axis=1) + left_over(np.maximum(abs(own), abs(central))).sum(axis=1)
         return cls(steps, errors, np.nan_to_num(doubts, nan=np.inf), np.nan_to_num(curve_doubts, nan=np.inf))
 
     @property
@@ -86,6 +87,10 @@ class Reading:
         if np.isinf(high):
             return out_of_range(f"The ratio ends near {self.ratios[-1]:.3g}, but {cause}.")
         return out_of_range(f"K_T cannot be told to within {ACCURACY:.0%}: up to about step {high:,.0f}, {cause}.")
+
+
+def left_over(corrections: np.ndarray) -> np.ndarray:
+    return FIRST_ORDER * corrections + SECOND_ORDER * corrections**2
 
 
 def interpolated(known: dict[int, np.ndarray], steps: np.ndarray) -> np.ndarray:
