@@ -67,4 +67,4 @@ def draw_row(view: View, ax: Axes, row: pd.Series, place: float) -> None:
 def layout(view: View, kind: str) -> Layout:
     ledger = view.table("literature")
     rows = len(ledger) + SPACE * ledger.method.nunique()
-    return Layout([Panel(literature, view)], height=0.9 + 0.135 * rows, beside=False)
+    return Layout([Panel(literature, view)], height=1.2 + 0.125 * rows, beside=False)
