@@ -8,16 +8,13 @@ import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.schedules import Step, rounded_up
+from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.diagonal import DiagonalModel, excess
 from dsgd_transient.problems.instance import MAX_DIM, Instance, LinearModel, Sample
 from dsgd_transient.problems.record import PLACEMENTS, NamedProblem, counted
 from dsgd_transient.problems.steps import LEAST_THETA
 from dsgd_transient.settings import NonNegative, Positive, existing
-
-PAPERS_CONDITION = 10
-"""Up to this L/μ the default offset is the paper's, 2θ(L/μ)². Past it, it grows only in proportion to L/μ."""
 
 
 def numbers_or_file(value: Any, info: ValidationInfo) -> Any:
@@ -81,7 +78,7 @@ class Quadratic(NamedProblem):
             normals=self.dim,
             optimum=optimum,
             start=linear.target_rows,
-            step=self.default_step(),
+            step=Step(theta=LEAST_THETA),
             curvature_range=(min(self.curvatures), max(self.curvatures)),
             excess=partial(excess, linear, optimum),
             model=partial(DiagonalModel, linear, optimum),
@@ -125,13 +122,6 @@ class Quadratic(NamedProblem):
             return self.heterogeneity * evenly / np.sqrt(np.mean(evenly**2))
         slowest = self.heterogeneity * np.sqrt(network.n) * network.mixing.slowest_vector()
         return rng.permutation(slowest) if self.placement == "random" else slowest
-
-    def default_step(self) -> Step:
-        """The first step is at most 1/(2L), so it is stable for every agent, whose own curvature is below 2L."""
-        condition = max(self.curvatures) / min(self.curvatures)
-        return Step(
-            theta=LEAST_THETA, offset=rounded_up(2 * LEAST_THETA * condition * min(condition, PAPERS_CONDITION))
-        )
 
     def with_targets(self, targets: np.ndarray) -> "Quadratic":
         """The same problem, with these targets on whatever network."""
