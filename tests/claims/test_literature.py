@@ -9,17 +9,17 @@ from made_up import cases
 from dsgd_transient.algorithms.record import Order
 from dsgd_transient.claims import literature
 from dsgd_transient.claims.catalogue import LEDGERS
-from dsgd_transient.claims.published import PUBLISHED, Ladder
+from dsgd_transient.claims.published import PUBLISHED, Progression
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.sources import network
 from dsgd_transient.report.ledgers import literature_count, literature_findings
 
 CLAIMS = {claim.method: claim for claim in PUBLISHED}
-RING, STAR = Ladder("ring", (16, 32, 64)), Ladder("star", (16, 64, 256))
+RING, STAR = Progression("ring", (16, 32, 64)), Progression("star", (16, 64, 256))
 
 
 def ledger(monkeypatch, *claims):
-    monkeypatch.setattr(literature, "PUBLISHED", [replace(claim, ladders=[RING, STAR]) for claim in claims])
+    monkeypatch.setattr(literature, "PUBLISHED", [replace(claim, progressions=[RING, STAR]) for claim in claims])
     return LEDGERS["literature"].compute()
 
 
@@ -55,7 +55,7 @@ def test_a_false_order_is_exceeded_and_refuted_only_in_our_setup(monkeypatch, sa
 def test_only_a_compressed_method_is_simulated(claim):
     trial = Trial.of(claim.problem, network("ring", 8), {"name": claim.algorithm, **claim.constants})
     assert literature.best_engine(trial).sampled == ("compressor" in claim.constants)
-    assert {ladder.topology for ladder in claim.ladders} >= {"ring", "grid", "star", "expander"}
+    assert {progression.topology for progression in claim.progressions} >= {"ring", "grid", "star", "expander"}
 
 
 def test_a_simulated_order_says_when_its_interval_allows_another_verdict():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dsgd_transient.analysis.fits import TIMES, Z95, log_error, power_of_n
-from dsgd_transient.claims.published import PUBLISHED, Ladder, PublishedClaim
+from dsgd_transient.claims.published import PUBLISHED, Progression, PublishedClaim
 from dsgd_transient.engines.catalogue import ENGINES, EngineKind
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
@@ -20,26 +20,26 @@ GOAL = Goal(runs=128)
 
 
 def frames() -> dict[str, pd.DataFrame]:
-    pairs = [(claim, ladder) for claim in PUBLISHED for ladder in claim.ladders]
-    times = [pd.DataFrame(climb(claim, ladder)) for claim, ladder in pairs]
-    rows = [judged(claim, ladder, series) for (claim, ladder), series in zip(pairs, times, strict=True)]
+    pairs = [(claim, progression) for claim in PUBLISHED for progression in claim.progressions]
+    times = [pd.DataFrame(transient_times(claim, progression)) for claim, progression in pairs]
+    rows = [judged(claim, progression, series) for (claim, progression), series in zip(pairs, times, strict=True)]
     return {"literature": pd.DataFrame(rows), "literature_times": pd.concat(times, ignore_index=True)}
 
 
-def climb(claim: PublishedClaim, ladder: Ladder) -> Iterator[dict[str, object]]:
+def transient_times(claim: PublishedClaim, progression: Progression) -> Iterator[dict[str, object]]:
     """K_T at each size, with this project's default step, metric and threshold."""
-    for n in ladder.sizes:
+    for n in progression.sizes:
         trial = Trial.of(
             claim.problem,
-            network(ladder.topology, n, weights=ladder.weights),
+            network(progression.topology, n, weights=progression.weights),
             {"name": claim.algorithm, **claim.constants},
-            local_steps=ladder.local_steps(n),
+            local_steps=progression.local_steps(n),
         )
         engine = best_engine(trial)
         estimate = measure(engine.load(), trial, GOAL, Workspace()).estimate
         yield {
             "method": claim.method,
-            "topology": ladder.topology,
+            "topology": progression.topology,
             "n": n,
             "gap": trial.network.gap,
             "engine": engine.name,
@@ -55,16 +55,16 @@ def best_engine(trial: Trial) -> EngineKind:
     return next(exact, next(kind for kind in ENGINES.values() if kind.sampled))
 
 
-def judged(claim: PublishedClaim, ladder: Ladder, series: pd.DataFrame) -> dict[str, object]:
+def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame) -> dict[str, object]:
     """Both orders are slopes against ln n over the same sizes, the claim's with each network's true gap."""
     if not (series.status == "ok").all():
-        raise RuntimeError(f"{claim.method} on {ladder.topology} has no order: its cases are {set(series.status)}")
+        raise RuntimeError(f"{claim.method} on {progression.topology} has no order: its cases are {set(series.status)}")
     claimed, (measured, reach) = power_of_n(claim.order, series), measured_power(series)
     ends = {verdict(claimed, measured - reach), verdict(claimed, measured + reach)} - {verdict(claimed, measured)}
     return {
         "method": claim.method,
         "source": f"arXiv {claim.arxiv}",
-        "topology": ladder.topology,
+        "topology": progression.topology,
         "claimed_order": claimed,
         "measured_order": measured,
         "verdict": verdict(claimed, measured),
@@ -72,8 +72,8 @@ def judged(claim: PublishedClaim, ladder: Ladder, series: pd.DataFrame) -> dict[
         "same_setup": claim.same_setup,
         "difference": claim.difference,
         "read": claim.read,
-        "instance": ", ".join(filter(None, [claim.instance, ladder.words])),
-        "sizes": f"{ladder.sizes[0]} to {ladder.sizes[-1]}",
+        "instance": ", ".join(filter(None, [claim.instance, progression.words])),
+        "sizes": f"{progression.sizes[0]} to {progression.sizes[-1]}",
         "metric": series.metric.iloc[0],
         "engine": series.engine.iloc[0],
         "measured_order_low": measured - reach,

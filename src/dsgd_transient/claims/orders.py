@@ -21,7 +21,7 @@ Quantity = Callable[[Scenario], float]
 
 
 @dataclass(frozen=True)
-class Sweep:
+class NetworkSweep:
     """One problem on a series of networks."""
 
     variable: str
@@ -48,14 +48,16 @@ def problems(network: Network) -> list[Scenario]:
     ]
 
 
-def network_sweeps() -> list[Sweep]:
+def network_sweeps() -> list[NetworkSweep]:
     series = {
         "n": (SIZES, [with_gap(network("hypercube", int(n)), GAPS[1]) for n in SIZES]),
         "1/gap": (1 / GAPS, [with_gap(network("grid", 16), gap) for gap in GAPS]),
         "a ring's n": (SIZES, [network("ring", int(n)) for n in SIZES]),
     }
     return [
-        Sweep(variable, sizes, [replace(scenario, horizon=LATE[0] * claimed_time(scenario)) for scenario in scenarios])
+        NetworkSweep(
+            variable, sizes, [replace(scenario, horizon=LATE[0] * claimed_time(scenario)) for scenario in scenarios]
+        )
         for variable, (sizes, networks) in series.items()
         for scenarios in zip(*map(problems, networks), strict=True)
     ]
@@ -70,11 +72,11 @@ def bounded(scenario: Scenario) -> float:
     return 1.0
 
 
-def lemma_9_8(sweeps: list[Sweep]) -> Iterator[Growth]:
+def lemma_9_8(sweeps: list[NetworkSweep]) -> Iterator[Growth]:
     return (sweep.growth(lambda scenario: scenario.constants.consensus_bound, claimed_time) for sweep in sweeps)
 
 
-def theorem_9_2(sweeps: list[Sweep]) -> Iterator[Growth]:
+def theorem_9_2(sweeps: list[NetworkSweep]) -> Iterator[Growth]:
     def hidden_constant(scenario: Scenario) -> float:
         k, scale = shifted(scenario), scenario.network.gap * shifted(scenario)
         remainder = scenario.errors.decentralized - scenario.constants.rate / k
@@ -109,14 +111,14 @@ def theorem_9_3(distance: Callable[[int], float], shift: bool = False) -> Iterat
         ]
         start = scenarios[0].start[0]
         setting = f"μ = {min(curvatures):g}, L = {max(curvatures):g}, σ² = 1, θ = {theta:g}, x(0) − x* = {start:g}"
-        growth = Sweep("n", SIZES, scenarios).growth(hidden_constant, lambda scenario: 1 / scenario.network.n)
+        growth = NetworkSweep("n", SIZES, scenarios).growth(hidden_constant, lambda scenario: 1 / scenario.network.n)
         yield replace(growth, setting=setting)
         errors, constants = scenarios[0].errors_at(10 * LATE), scenarios[0].constants
         k = errors.steps + constants.offset
         yield Growth(setting, "k", k, errors.central - constants.rate / k, k**-2.0)
 
 
-def corollary_9_1(sweeps: list[Sweep]) -> Iterator[Growth]:
+def corollary_9_1(sweeps: list[NetworkSweep]) -> Iterator[Growth]:
     """Both halves: the order of K_T, and R′ within a constant of the centralized rate from that order on."""
 
     def hidden_constant(scenario: Scenario) -> float:
@@ -130,7 +132,7 @@ def corollary_9_1(sweeps: list[Sweep]) -> Iterator[Growth]:
         yield replace(sweep.growth(hidden_constant, bounded), variable=f"{sweep.variable} for the O(1)")
 
 
-def sharpness(sweeps: list[Sweep]) -> Iterator[Growth]:
+def sharpness(sweeps: list[NetworkSweep]) -> Iterator[Growth]:
     """The lower bound needs only one instance. It is claimed where the heterogeneity is in the slowest eigenvector."""
     hard = (sweep for sweep in sweeps if sweep.scenarios[0].placement == "slowest")
     return (sweep.growth(lambda scenario: scenario.transient_time, claimed_time, lower=True) for sweep in hard)

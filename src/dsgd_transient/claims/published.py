@@ -13,7 +13,7 @@ from dsgd_transient.problems.quadratic import Quadratic
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Progression:
     """One topology at growing sizes."""
 
     topology: str
@@ -24,20 +24,22 @@ class Ladder:
     """What is special about it."""
 
 
-def ladders(ring: tuple[int, ...], grid: tuple[int, ...], expander: tuple[int, ...], **same: Any) -> list[Ladder]:
+def progressions(
+    ring: tuple[int, ...], grid: tuple[int, ...], expander: tuple[int, ...], **same: Any
+) -> list[Progression]:
     """The four standard topologies. A star takes the ring's sizes."""
     sizes = {"ring": ring, "grid": grid, "star": ring, "expander": expander}
-    return [Ladder(topology, each, **same) for topology, each in sizes.items()]
+    return [Progression(topology, each, **same) for topology, each in sizes.items()]
 
 
-LARGE = ladders(ring=(64, 128, 256), grid=(144, 324, 784), expander=(256, 512, 1024))
-SIMULATED = ladders(ring=(12, 18, 27), grid=(16, 36, 64), expander=(32, 64, 128))
+LARGE = progressions(ring=(64, 128, 256), grid=(144, 324, 784), expander=(256, 512, 1024))
+SIMULATED = progressions(ring=(12, 18, 27), grid=(16, 36, 64), expander=(32, 64, 128))
 CHANGING = [
-    *ladders(
+    *progressions(
         ring=(32, 64, 128), grid=(36, 64, 144), expander=(32, 64, 128), local_steps=lambda n: 4, words="4 local steps"
     ),
-    Ladder("complete", (32, 64, 128), "metropolis", local_steps=lambda n: n // 4, words="n/4 local steps"),
-    Ladder("one_peer_exponential", (256, 512, 1024)),
+    Progression("complete", (32, 64, 128), "metropolis", local_steps=lambda n: n // 4, words="n/4 local steps"),
+    Progression("one_peer_exponential", (256, 512, 1024)),
 ]
 
 
@@ -56,7 +58,7 @@ class PublishedClaim:
     constants: dict[str, Any] = field(default_factory=dict)
     problem: Quadratic = field(default_factory=Quadratic)
     instance: str = "hard instance"
-    ladders: list[Ladder] = field(default_factory=lambda: LARGE)
+    progressions: list[Progression] = field(default_factory=lambda: LARGE)
 
     @property
     def order(self) -> Order:
@@ -80,7 +82,7 @@ PUBLISHED = [
         constants={"compressor": {"kind": "random_k", "share": 0.5}},
         problem=Quadratic(curvatures=(1.0,) * 4),
         instance="hard instance in 4 coordinates, of which a random 2 are sent (C = 1)",
-        ladders=SIMULATED,
+        progressions=SIMULATED,
     ),
     PublishedClaim(
         "DSGD, identical data",
@@ -122,6 +124,6 @@ PUBLISHED = [
         "no",
         "derived from a second-hand statement",
         difference=TUNED,
-        ladders=CHANGING,
+        progressions=CHANGING,
     ),
 ]

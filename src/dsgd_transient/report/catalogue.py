@@ -17,7 +17,7 @@ SETUP += ["curves", "step", "metric", "threshold", "batch", "local_steps", "link
 
 
 @dataclass(frozen=True)
-class Table:
+class TableKind:
     name: str
     caption: str
     section: str
@@ -39,61 +39,61 @@ def leading(cases: pd.DataFrame) -> pd.DataFrame:
 TABLES = {
     table.name: table
     for table in (
-        Table("transient_times", "Every transient time", "cases", lambda cases, _: cases[RESULT]),
-        Table(
+        TableKind("transient_times", "Every transient time", "cases", lambda cases, _: cases[RESULT]),
+        TableKind(
             "ratios",
             "The range of K_T·gap²/n on each topology, and its value on the largest network",
             "law",
             lambda cases, _: fits.ratios(cases),
         ),
-        Table(
+        TableKind(
             "headline",
             "The leading fits of K_T = constant·n^a/gap^b over several topologies",
             "law",
             lambda cases, _: fits.headline(fits.joint_fits(leading(cases))),
         ),
-        Table("joint_fits", "All fits over several topologies", "law", lambda cases, _: fits.joint_fits(cases)),
-        Table(
+        TableKind("joint_fits", "All fits over several topologies", "law", lambda cases, _: fits.joint_fits(cases)),
+        TableKind(
             "fits",
             "On each topology, the slope of log K_T against log n/gap², and the constant at slope 1",
             "law",
             lambda cases, _: fits.fits(cases),
         ),
-        Table(
+        TableKind(
             "orders",
             "The power of n in K_T, beside that of the algorithm's published order over the same sizes",
             "law",
             lambda cases, _: fits.orders(cases),
         ),
-        Table(
+        TableKind(
             "topologies",
             "Networks of equal size, quickest first",
             "networks",
             comparisons.topologies,
             applies=lambda planned: planned.ranked.any(),
         ),
-        Table(
+        TableKind(
             "sensitivity",
             "K_T against each varied setting",
             "settings",
             lambda cases, _: comparisons.sensitivity(cases),
             applies=lambda planned: planned.level.notna().any(),
         ),
-        Table(
+        TableKind(
             "agreement",
             "The cases that two engines measured",
             "checks",
             lambda cases, _: agreement(cases),
             applies=lambda planned: planned.duplicated(CASE).any(),
         ),
-        Table(
+        TableKind(
             "prediction",
             "Measured transient times beside the closed form",
             "checks",
             lambda cases, _: comparisons.prediction(cases),
             applies=lambda planned: (planned.modal & (planned.step_power == 1)).any(),
         ),
-        Table(
+        TableKind(
             "setups",
             "Each case's step size, heterogeneity, noise and stored curves",
             "cases",
