@@ -84,6 +84,7 @@ def test_only_the_hard_instance_can_refute_the_paper(other):
         (1.5, {}, "which violates the bound", "slack"),
         (1.5, {"sizes": (9, 12, 16)}, "only if it goes on", "which violates"),
         (1.5, {"modal": False}, "not known to cover this set-up", "violat"),
+        (1.5, {"noise": lambda table: 9 / table.n}, "rises by a factor of 44.4", "which violates"),
         (1.0, {}, "grows as n/gap² on the ring", "slack"),
     ],
 )

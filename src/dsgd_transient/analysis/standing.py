@@ -21,9 +21,11 @@ ENOUGH_DECADES = 4
 """Of n/gap². Over fewer, a constant that is still settling looks like another exponent."""
 GROWING = ["experiment", "algorithm", "topology"]
 """The cases that share these differ only in size and engine."""
+HARDENING = 2
+"""The bound's constant goes with heterogeneity over noise. If that grows this much, it is no longer one problem."""
 EXPONENTS = {"n_exponent": 1, "gap_exponent": 2}
 
-Standing = Literal["follows", "slack", "outgrows", "violates", "unclear"]
+Standing = Literal["follows", "slack", "outgrows", "violates", "hardens", "unclear"]
 Outcome = Literal["replicates", "does not replicate", "undecided"]
 
 
@@ -37,6 +39,8 @@ class Slope:
     standing: Standing
     covered: bool
     """Whether the published bound is about this set-up."""
+    hardening: float
+    """The factor by which heterogeneity over noise grows from the smallest network to the largest."""
 
 
 def of_dsgd(cases: pd.DataFrame) -> pd.DataFrame:
@@ -76,9 +80,13 @@ def slopes(cases: pd.DataFrame) -> Iterator[Slope]:
         if (line := slope_of(series)) is None:
             continue
         standing, covered = standing_of(*line), bool(series.covered.all())
-        if standing == "outgrows" and covered and keeps_outgrowing(series):
+        difficulty = series.sort_values("n").pipe(lambda table: table.heterogeneity / table.noise)
+        hardening = float(difficulty.iloc[-1] / difficulty.iloc[0]) if difficulty.iloc[0] > 1e-12 else np.nan
+        if line[0] > 1 + TOLERANCE and hardening >= HARDENING:
+            standing = "hardens"
+        elif standing == "outgrows" and covered and keeps_outgrowing(series):
             standing = "violates"
-        yield Slope(next(series.itertuples()), line[0], standing, covered)
+        yield Slope(next(series.itertuples()), line[0], standing, covered, hardening)
 
 
 def slope_of(series: pd.DataFrame) -> np.ndarray | None:

@@ -17,7 +17,7 @@ def chapter(claims: pd.DataFrame) -> str:
         "The statements checked are those of “the chapter”: chapter 9 of Kun Huang's Notes about Distributed "
         f"Optimization, which presents the paper. Of {len(claims)}, {counted(as_printed, 'holds', 'hold')} as printed, "
         f"{counted(corrected, 'holds', 'hold')} once corrected, and {failures}."
-        + (" That shows no fault in the paper itself." if len(failed) or corrected else "")
+        + (" Those are verdicts on the notes, not on the paper." if len(failed) or corrected else "")
     )
 
 
