@@ -11,6 +11,7 @@ import dsgd_transient as dt
 from dsgd_transient.algorithms.record import algorithm
 from dsgd_transient.engines.exact.engine import ENGINE
 from dsgd_transient.engines.exact.squaring import ladder
+from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.trial import Trial
 
 ORDERED, SPREAD = dt.Quadratic(placement="ordered"), dt.Quadratic(placement="ordered", curvature_spread=0.5)
@@ -237,6 +238,14 @@ def test_nonlinear_rules_are_refused(rule):
 )
 def test_what_is_out_of_reach_is_refused(problem, topology, n, name, settings, words):
     assert words in ENGINE.obstacle(Trial.of(problem, named(topology, n), name, **settings))
+
+
+def test_the_forecast_counts_an_eigendecomposition_without_doing_it(monkeypatch):
+    ring, path = (Trial.of(ORDERED, dt.network(topology, 4096)) for topology in ("ring", "path"))
+    monkeypatch.delattr(np.linalg, "eigh")
+    assert ENGINE.obstacle(path) is None
+    with_waves, without = ENGINE.cost(ring, Goal()), ENGINE.cost(path, Goal())
+    assert without.seconds > 10 * with_waves.seconds and without.megabytes > 8 * 4096**2 / 1e6
 
 
 def textbook_edas(x, gradient, step, mix, last_x, last_move):
