@@ -54,7 +54,8 @@ class Source(Settings):
 
     def build(self, seed: int) -> Network:
         given: dict[str, Any] = {"matrix": self.matrix, "directed": self.directed, "weights": self.weights}
-        return network(self.topology or self.file, self.n, seed=seed, **given | self.options)
+        given.update(self.options)
+        return network(self.topology or self.file, self.n, seed=seed, **given)
 
 
 class Case(Conditions, Goal):

@@ -9,6 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from dsgd_transient.api import Call
 from dsgd_transient.pipeline.configfile import Written, read_configs
 from dsgd_transient.pipeline.contents import as_given
 from dsgd_transient.pipeline.context import Context, Watch
@@ -22,6 +23,7 @@ from dsgd_transient.pipeline.receipts import pending
 from dsgd_transient.pipeline.stages import perform
 from dsgd_transient.progress import QUIET_SECONDS
 from dsgd_transient.report.results import Results
+from dsgd_transient.validation import validated
 
 MEASURING = ("part", "simulate", "estimate", "compare", "ledger")
 
@@ -42,25 +44,26 @@ def sweep(
     >>> sweep({"experiments": [experiment]}).tables["transient_times"].transient_time.tolist()
     [1360.0, 51161.0]
     """
+    call = validated(Call, {"threads": threads, "progress": progress})
     # An object is taken apart, since it may remember what a file held earlier.
     is_path = isinstance(config, str | os.PathLike)
     written = read_configs([Path(config)]) if is_path else Written(as_given(config), Path.cwd())  # type: ignore[arg-type]
     plan = make_plan(written, installed_versions())
     if folder is not None:
-        return measured(plan, Path(folder).absolute(), threads, progress)
+        return measured(plan, Path(folder).absolute(), call)
     with TemporaryDirectory() as scratch:
-        results = measured(plan, Path(scratch), threads, progress)
+        results = measured(plan, Path(scratch), call)
         curves = {row.curves: results.curves(row) for row in results.cases.itertuples()}
     return replace(results, curves_of=lambda row: curves[row.curves].copy())
 
 
-def measured(plan: Plan, root: Path, threads: int | None, progress: bool) -> Results:
+def measured(plan: Plan, root: Path, call: Call) -> Results:
     tasks = what_is_left((task for task in pending(plan, root).values() if task.stage in MEASURING), plan, root)
-    shown = progress and sum(task.seconds for task in tasks) > QUIET_SECONDS
+    shown = call.progress and sum(task.seconds for task in tasks) > QUIET_SECONDS
     if shown:
         print(forecast(plan, tasks, start_up=False), file=sys.stderr)
     watch = Watch({path: plan.checksums[path] for task in tasks for path in plan.job_of[task.key].files})
-    context = Context(plan, root, watch, threads or os.cpu_count() or 1)
+    context = Context(plan, root, watch, call.cores)
     with threadpool_limits(1, user_api="blas"), Bar(plan, tasks, shown) as bar:
         for task in tasks:
             perform(task, replace(context, progress=lambda step, task=task: bar.reached(task, step)))  # type: ignore[misc]
