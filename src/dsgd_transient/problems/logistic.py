@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dsgd_transient.problems.data import DataProblem, Label, Posed
-from dsgd_transient.problems.loss import Loss, cross_entropy_rise
+from dsgd_transient.problems.loss import LARGEST_EXPONENT, Loss
 from dsgd_transient.problems.newton import VectorMap
 from dsgd_transient.problems.scored import ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
@@ -50,7 +50,17 @@ class LogisticLoss(Loss):
         return lambda shifts: bends * shifts
 
     def rise_at(self, scores: np.ndarray) -> VectorMap:
-        # It is the softmax loss of the two scores ±score/2.
-        halves = np.array([0.5, -0.5])
-        rise = cross_entropy_rise(scores * halves)
-        return lambda shifts: rise(shifts * halves)
+        """log(1 − p + p·exp(δ)) − p·δ, where p is the less likely class's chance and δ the shift in its favour."""
+        logarithms, signs = -np.logaddexp(0, abs(scores[:, 0])), np.where(scores[:, 0] > 0, -1.0, 1.0)
+        chances = np.exp(logarithms)
+
+        def rise(shifts: np.ndarray) -> np.ndarray:
+            favour = signs * shifts[..., 0]
+            growth = np.log1p(chances * np.expm1(np.minimum(favour, LARGEST_EXPONENT)))
+            if not favour.max() <= LARGEST_EXPONENT:
+                growth = np.where(
+                    favour > LARGEST_EXPONENT, np.logaddexp(np.log1p(-chances), logarithms + favour), growth
+                )
+            return growth - chances * favour
+
+        return rise
