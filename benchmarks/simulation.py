@@ -132,6 +132,7 @@ def rows() -> Iterator[Row]:
         yield apart(compare, work)
     yield from metric_rows(Workload(runs=32), 50_000)
     yield from metric_rows(Workload("logistic", 64, "grid", 16, 32), 50_000)
+    yield from scaling_rows()
 
 
 def timed(n: int, steps: int, runs: int, threads: int = 1) -> tuple[float, float]:
@@ -141,10 +142,10 @@ def timed(n: int, steps: int, runs: int, threads: int = 1) -> tuple[float, float
 
 
 def scaling_rows() -> Iterator[Row]:
-    base, memory = apart(timed, 25, 5000, 200)
-    yield Row("`simulate`: ridge, ring of 25, 5,000 steps, 200 runs", f"{base:.2f} s", megabytes=memory)
-    for what, case in (("steps", (25, 50_000, 200)), ("runs", (25, 5000, 2000)), ("links", (250, 5000, 200))):
+    base, memory = apart(timed, 25, 2000, 200)
+    yield Row("`simulate`: ridge, ring of 25, 2,000 steps, 200 runs", f"{base:.2f} s", megabytes=memory)
+    for what, case in (("steps", (25, 20_000, 200)), ("runs", (25, 2000, 2000)), ("links", (250, 2000, 200))):
         took, memory = apart(timed, *case)
         yield Row(f"ten times the {what}", f"{took:.2f} s", f"{base:.2f} s", took / base, memory)
-    one, two = (apart(timed, 25, 50_000, 200, threads)[0] for threads in (1, 2))
+    one, two = (apart(timed, 25, 20_000, 200, threads)[0] for threads in (1, 2))
     yield Row("two threads against one", f"{two:.2f} s", f"{one:.2f} s", one / two)

@@ -12,7 +12,7 @@ from engines.simulation.plain import assert_replays, bent, bent_gradient, simula
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation import limits
-from dsgd_transient.engines.simulation.runs import Runs
+from dsgd_transient.engines.simulation.runs import Runs, require_compiles
 from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.instance import MAX_DIM
@@ -127,10 +127,11 @@ def test_the_samples_are_those_of_the_first_release(problem, released):
     ("problem", "name", "network", "conditions"),
     [
         (bent, "cedas", RING, {"batch": 2, "metric": "objective", "local_steps": 3}),
+        (dt.Ridge(), "dsgd", RING, {"metric": "objective", "local_steps": 3}),
         (bent, twice, RING, {"link_failure": 0.2, "metric": "worst"}),
         (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}),
     ],
-    ids=["draws", "links", "single runs"],
+    ids=["draws", "objective", "links", "single runs"],
 )
 def test_a_run_depends_on_no_other_run_thread_pause_or_restart(problem, name, network, conditions):
     trial = Trial.of(problem, network, name, **conditions)
@@ -153,6 +154,34 @@ def test_a_run_depends_on_no_other_run_thread_pause_or_restart(problem, name, ne
 def test_the_largest_dimension():
     problem = dt.Ridge(dim=MAX_DIM, feature_range=0.01)
     assert largest_miss(problem, dt.network("path", 3), "dsgt", steps=10, runs=200) < 4.5
+
+
+def own_problem(gradient, *parameters):
+    step = dt.Step(scale=2, offset=20)
+    return lambda network, rng: dt.Instance(
+        gradient=gradient, parameters=parameters, normals=2, optimum=[0, 0], step=step
+    )
+
+
+@pytest.mark.filterwarnings("ignore::numba.NumbaPendingDeprecationWarning")
+def test_a_gradient_may_take_a_list_and_make_an_array():
+    def roundabout(out, x, agent, sample, curvatures):
+        doubled = 2 * np.array(curvatures)
+        for c in range(len(x)):
+            out[c] = doubled[c] * x[c] + sample.normal[c]
+
+    trial = Trial.of(own_problem(roundabout, [0.5, 1.0]), RING)
+    same = dt.Quadratic(curvatures=[1, 2], noise_variance=2, placement="identical")
+    expected = simulated(Trial.of(same, RING, step=trial.instance.step), 30, range(8))
+    assert simulated(trial, 30, range(8)).errors == pytest.approx(expected.errors)
+
+
+def test_a_gradient_that_cannot_compile_is_refused_with_its_line():
+    def sliced(out, x, agent, sample):
+        out[:] = x + sample.normal
+
+    with pytest.raises(dt.InputError, match=r"(?s)without slices.*out\[:\] = x \+ sample.normal"):
+        require_compiles(Trial.of(own_problem(sliced), RING))
 
 
 def test_samples_are_shared():

@@ -12,7 +12,6 @@ from llvmlite.binding import get_host_cpu_name
 
 from dsgd_transient.engines.simulation import kernel, operations, sampling
 from dsgd_transient.engines.simulation.functions import compiled, content
-from dsgd_transient.engines.simulation.lanes import inline
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.memory import vector_makers
 from dsgd_transient.engines.simulation.source import Source
@@ -20,9 +19,10 @@ from dsgd_transient.engines.simulation.weights import MATCHED, Weights
 from dsgd_transient.model.seeds import digest
 from dsgd_transient.problems.scored import ScoredGradient
 
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = (
     *("begin", "send", "relay", "receive"),
-    *("any_gradient", "scored_gradient", "next_row"),
+    *("any_gradient", "scored_gradient", "pick_row", "score_eight_runs", "score_one_run"),
     *("hear_all", "multiply_all", "record"),
 )
 """The functions that `advance` calls, and that differ from kernel to kernel."""
@@ -52,7 +52,9 @@ def specialise(source: Source, gradient: Callable[..., None], weights: Weights) 
         names = vars(operations) | vars(sampling) | vars(kernel) | constants | vector_makers(layout, checked)
         exec(source.text, names)
         for name in INLINED:
-            names[name] = inline(bound(names[name], names, fingerprint))
+            names[name] = numba.njit(
+                bound(names[name], names, fingerprint), forceinline=True, no_cpython_wrapper=True, **OPTIONS
+            )
         names["problem_function"] = compiled(problem_function, fingerprint, {})
         names["take_gradient"] = names["scored_gradient" if layout.features else "any_gradient"]
         # Kinds of processor get names of their own, since jobs that add to one cache file at once can mix it up.
@@ -78,7 +80,7 @@ def bound(function: Any, names: dict[str, Any], tag: str) -> FunctionType:
 
 
 def cached(advance: FunctionType) -> Any:
-    dispatcher = numba.njit(advance, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+    dispatcher = numba.njit(advance, nogil=True, **OPTIONS)
     # Numba raises if it can write to no folder. The kernel is then compiled anew in each process.
     with suppress(RuntimeError):
         dispatcher.enable_caching()

@@ -13,13 +13,16 @@ ROUNDER = 1.5 * 2.0**52
 """Adding it rounds to a whole number, which then stands in the sum's last bits."""
 
 
+def constant(kind: Any, value: float) -> Any:
+    return kind([value] * kind.count if isinstance(kind, ir.VectorType) else value)
+
+
 def exponential(builder: Any, x: Any) -> Any:
     """2^m·exp(r), where x = m·ln 2 + r. It is within 3 units of the last place."""
-    wide = isinstance(x.type, ir.VectorType)
-    whole = ir.VectorType(ir.IntType(64), x.type.count) if wide else ir.IntType(64)
+    whole = ir.VectorType(ir.IntType(64), x.type.count) if isinstance(x.type, ir.VectorType) else ir.IntType(64)
 
     def number(value: float, kind: Any = x.type) -> Any:
-        return kind([value] * kind.count if wide else value)
+        return constant(kind, value)
 
     def fused(a: Any, b: Any, c: Any) -> Any:
         return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])

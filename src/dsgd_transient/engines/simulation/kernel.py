@@ -14,7 +14,7 @@ from dsgd_transient.engines.simulation.vectors import as_item, copy, fill, local
 from dsgd_transient.engines.simulation.weights import DENSE, MATCHED, POOLED, Weights
 
 # Each specialisation replaces the names below. These are fields and properties of its `Layout`.
-WIDTH = GROUPS = DIM = STAGES = PULLED = PUSHED = SENT = KEPT = 0
+WIDTH = GROUPS = DIM = STAGES = PULLED = PUSHED = SENT = KEPT = FEATURES = 0
 # Code for a kind of mixing is compiled only if the network needs it.
 ANY_DENSE = FAILING = MATCHING = False
 # From memory.py, sampling.py and, for the rule, source.py.
@@ -80,7 +80,8 @@ def advance(stretch: Stretch, state: State, log: Log, scratch: Scratch, setup: S
                 old, new = new, old
 
         # Visit each agent: X(k) arrives, and the first message of step k leaves.
-        fill(work.centre_slopes, 0.0)
+        if not FEATURES:
+            fill(work.centre_slopes, 0.0)
         spread = worst = as_item(x, 0.0)
         for agent in range(n):
             kept, outbox = view(all_kept, agent * KEPT, KEPT), view(new, agent * SENT, SENT)

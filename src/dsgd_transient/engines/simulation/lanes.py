@@ -25,7 +25,7 @@ from numba.extending import (
     type_callable,
 )
 
-from dsgd_transient.engines.simulation.exponential import exponential
+from dsgd_transient.engines.simulation.exponential import constant, exponential
 
 SCALARS = (types.Float, types.Integer, types.Boolean)
 
@@ -156,7 +156,7 @@ def comparison(symbol: str) -> Callable[..., Any]:
 
     def emit(builder: Any, a: Any, b: Any) -> Any:
         compare = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
-        return builder.uitofp(compare(symbol, a, b), a.type)
+        return builder.select(compare(symbol, a, b), constant(a.type, 1.0), a.type(None))
 
     return emit
 

@@ -6,7 +6,7 @@ from dsgd_transient.algorithms.symbols import TOP
 from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.program import Program
-from dsgd_transient.engines.simulation.weights import STRIP
+from dsgd_transient.engines.simulation.weights import DENSE_SHARE, STRIP
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.mixing import Failures, Matching
 
@@ -47,7 +47,7 @@ def step_seconds(trial: Trial) -> float:
     layout = Layout.of(Program(rule), trial.oracle)
     sample = 0.5 + 0.4 * layout.dim + 0.4 * layout.uniforms + 1.0 * layout.normals
     if layout.columns:
-        sample += 15 + 0.3 * layout.columns
+        sample += 10 + 0.15 * layout.columns
     selections = sum(symbol.function == TOP for symbol in rule.symbols)
     update = 0.15 * (layout.sent * layout.stages + layout.kept + 3 * layout.held)
     update += 0.25 * selections * layout.dim * math.log2(2 * layout.dim)
@@ -70,4 +70,6 @@ def neighbours(trial: Trial) -> float:
         heard = 3  # One sum serves all.
     else:
         heard = mixing.pull(mixing.local_steps - 1).nnz / n if mixing.gossip_rounds > 1 else 1 + degree
+    if heard >= DENSE_SHARE * n and not mixing.random:
+        heard = 0.75 * n  # A dense product is a little quicker by the entry.
     return 1 + (heard - 1) / mixing.local_steps

@@ -14,6 +14,8 @@ from dsgd_transient.engines.simulation.vectors import Vector, build, on_stack, p
 
 MAX_ON_STACK = 2048
 """In numbers. A longer working vector goes on the heap, since a thread's stack could overflow."""
+ALWAYS_ON_HEAP = ("centre", "mean")
+"""LLVM would hold these in registers, run out of them, and copy them from place to place at every step."""
 
 
 def vector_makers(layout: Layout, checked: bool) -> dict[str, Any]:
@@ -35,13 +37,15 @@ def vector_makers(layout: Layout, checked: bool) -> dict[str, Any]:
         work = types.BaseTuple.from_types([heap.of_length(length) for length in layout.working], Work)
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            def place(vector: Vector, start: int, length: int) -> Any:
-                if length * layout.width <= MAX_ON_STACK:
+            def place(vector: Vector, start: int, length: int, name: str) -> Any:
+                if length * layout.width <= MAX_ON_STACK and name not in ALWAYS_ON_HEAP:
                     return on_stack(context, builder, vector)
                 first = context.get_constant(types.intp, start)
                 return build(context, builder, vector, pointer_to(context, builder, heap, args[0], first, length))
 
-            return context.make_tuple(builder, work, list(map(place, work, layout.starts, layout.working)))
+            return context.make_tuple(
+                builder, work, list(map(place, work, layout.starts, layout.working, Work._fields))
+            )
 
         return work(heap), emit
 

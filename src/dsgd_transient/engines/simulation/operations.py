@@ -3,11 +3,9 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from dsgd_transient.engines.simulation.lanes import Lanes, inline
+from dsgd_transient.engines.simulation.across import in_any_lane
+from dsgd_transient.engines.simulation.lanes import inline
 from dsgd_transient.engines.simulation.random import fill_normal, fill_uniform
 from dsgd_transient.engines.simulation.vectors import as_item
 
@@ -23,15 +21,6 @@ def draw_uniform(out: Any, stream: Any) -> None:
 @inline
 def draw_normal(out: Any, stream: Any) -> None:
     fill_normal(out, len(out), stream)
-
-
-@intrinsic
-def in_any_lane(typing_context: Any, lanes: Lanes) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("!=", args[0], args[0].type(None)), ir.IntType(lanes.width))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-    return types.boolean(lanes), emit
 
 
 @inline

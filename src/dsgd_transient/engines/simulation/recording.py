@@ -8,9 +8,10 @@ from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.arguments import Stretch
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.model.trial import Trial
+from dsgd_transient.problems.instance import Instance
 
-BATCH_NUMBERS = 2**13
-"""The objective is evaluated on about this much work at once. Much less would be all overhead."""
+BATCH_NUMBERS = 2**10
+"""For each run, the objective takes about this many coordinates or scores at once. Far fewer would be all overhead."""
 MAX_POINTS = 32
 
 
@@ -24,8 +25,7 @@ class Recorder:
 
     def __init__(self, trial: Trial, layout: Layout, marks: np.ndarray) -> None:
         self.trial, self.marks, self.period = trial, marks, trial.network.mixing.period
-        work = layout.dim * max(1, sum(map(len, trial.instance.rows)) // MAX_POINTS)
-        self.capacity = int(np.clip(BATCH_NUMBERS // work, 1, MAX_POINTS)) if trial.metric == "objective" else 0
+        self.capacity = capacity_for(trial.instance, layout) if trial.metric == "objective" else 0
         self.points_shape = layout.groups, self.capacity, 2, layout.dim, layout.width
 
     def stretches(self, first: int, last: int) -> Iterator[Stretch]:
@@ -48,3 +48,10 @@ class Recorder:
             excess = self.trial.instance.excess(by_run).reshape(self.capacity, 2, LANES)  # type: ignore[misc]
             _, marks, rows = stretch.recorded.T
             np.add.at(errors[:, 3:], marks, excess[rows] / self.period)
+
+
+def capacity_for(instance: Instance, layout: Layout) -> int:
+    if instance.objective is not None:
+        return 1  # A user's takes one point at a time anyway.
+    numbers = max(layout.dim, layout.scores * sum(map(len, instance.rows)))
+    return int(np.clip(BATCH_NUMBERS // numbers, 1, MAX_POINTS))

@@ -3,7 +3,6 @@
 import operator
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -99,28 +98,6 @@ def regrouped(typing_context: Any, source: Vector, width: Any) -> Any:
 def as_item(typing_context: Any, like: Vector, number: Any) -> Any:
     """A plain number as an item of a vector, so that it takes the same functions as every other value."""
     return like.item(like, number), lambda context, builder, _, args: context.cast(builder, args[1], number, like.item)
-
-
-@intrinsic
-def only_lane(typing_context: Any, lanes: Lanes) -> Any:
-    """Lanes of width 1, as a plain number."""
-    return lanes.dtype(lanes), lambda context, builder, signature, args: args[0]
-
-
-@intrinsic
-def folded(typing_context: Any, lanes: Any, like: Vector) -> Any:
-    """Add up a sum's eight parts, if they belong to a single run, as the items of `like` do."""
-    if not isinstance(lanes, Lanes):
-        lanes = like.item  # A sum that starts as 0.0 is first typed as that.
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if lanes == like.item:
-            return args[0]
-        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), args[0].type])
-        add_up = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{lanes.width}f64")
-        return builder.call(add_up, [ir.DoubleType()(-0.0), args[0]], fastmath=["reassoc"])
-
-    return like.item(lanes, like), emit
 
 
 @type_callable(len)
