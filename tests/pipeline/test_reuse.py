@@ -85,10 +85,10 @@ def test_a_moved_study_with_new_times_has_nothing_to_do(tmp_path):
 
 @pytest.mark.parametrize("restored_in_time", [False, True])
 def test_a_file_that_is_edited_during_a_run_leaves_no_result(tmp_path, monkeypatch, restored_in_time):
-    from dsgd_transient.pipeline.case import Source
+    from dsgd_transient.pipeline.case import NetworkSource
 
     (net := tmp_path / "net.csv").write_text(RING_OF_10)
-    session, build, status = opened(tmp_path, FROM_FILE), Source.build, net.stat()
+    session, build, status = opened(tmp_path, FROM_FILE), NetworkSource.build, net.stat()
 
     def restore():
         net.write_text(RING_OF_10)
@@ -101,7 +101,9 @@ def test_a_file_that_is_edited_during_a_run_leaves_no_result(tmp_path, monkeypat
         return network
 
     with monkeypatch.context() as patch, pytest.raises(ChangedError, match=r"net\.csv has changed"):
-        patch.setattr(Source, "build", read_while_edited) if restored_in_time else net.write_text(RING_OF_10 + "0,5\n")
+        patch.setattr(NetworkSource, "build", read_while_edited) if restored_in_time else net.write_text(
+            RING_OF_10 + "0,5\n"
+        )
         work(session)
     restore()
     run(tmp_path, FROM_FILE)

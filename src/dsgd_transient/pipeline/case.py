@@ -41,7 +41,7 @@ def is_builtin(algorithm: AlgorithmChoice) -> bool:
     return not (algorithm.file or isinstance(algorithm, FunctionChoice))
 
 
-class Source(Settings):
+class NetworkSource(Settings):
     """One network: a family with a size, a graph file, or a matrix file."""
 
     topology: str | None = None
@@ -60,7 +60,7 @@ class Source(Settings):
 
 class Case(Conditions, Goal):
     problem: AnyProblem
-    network: Source
+    network: NetworkSource
     algorithm: AnyAlgorithm
     engine: EngineName
 

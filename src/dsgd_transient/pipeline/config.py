@@ -13,7 +13,7 @@ from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.trial import Conditions
 from dsgd_transient.networks.catalogue import FAMILIES, OPTIONS
 from dsgd_transient.networks.rounds import WEIGHT_RULES
-from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, Source
+from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, NetworkSource
 from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.problems.catalogue import AnyProblem
 from dsgd_transient.settings import File, Positive, Settings, Whole
@@ -80,9 +80,9 @@ class Networks(Settings):
     def options(self) -> dict[str, int | float]:
         return self.model_dump(include=set(OPTIONS.values()), exclude_none=True)
 
-    def sources(self, weights: str) -> list[Source]:
+    def sources(self, weights: str) -> list[NetworkSource]:
         shared = self.model_dump(include={"topology", "file", "matrix", "directed"})
-        return [Source(n=n, options=self.options, weights=weights, **shared) for n in self.sizes or [None]]  # type: ignore[list-item]
+        return [NetworkSource(n=n, options=self.options, weights=weights, **shared) for n in self.sizes or [None]]  # type: ignore[list-item]
 
 
 class Experiment(Conditions, Goal):

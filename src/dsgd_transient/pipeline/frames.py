@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from dsgd_transient.analysis.comparisons import OWN_DATA, WORST_CASE
 from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.pipeline.plan import Comparison, Plan, Row, curves_path, frame_path, peers_path
 from dsgd_transient.pipeline.storage import load_result
@@ -17,6 +18,7 @@ from dsgd_transient.report.results import Results
 PLANNED_NUMBERS = ["level", "horizon", "step_scale", "step_offset", "step_power"]
 MEASURED_NUMBERS = ["transient_time", "ci_low", "ci_high", "predicted", "heterogeneity", "noise"]
 MEASURED_NUMBERS += ["from_heterogeneity", "from_hessians", "from_noise"]
+TARGETS = {"slowest": WORST_CASE, "held": OWN_DATA, "": ""}
 TEXTS = ["data", "scaling", "curves"]
 
 
@@ -47,13 +49,13 @@ def load_results(plan: Plan, root: Path, entries: Collection[str], ledgers: Coll
                 taken = any(row.label.topology == family.name for row in comparison.rows)
                 names = {"topology": "standard " * taken + family.name, "topology_label": family.label}
                 found = [peer["columns"] | asdict(label) | names]
-            yield from (columns | {"targets": peer["targets"]} for columns in found)
+            yield from (columns | {"targets": TARGETS[peer["targets"]]} for columns in found)
 
     def network_of(row: Any) -> Any:
-        from dsgd_transient.pipeline.case import Source
+        from dsgd_transient.pipeline.case import NetworkSource
 
         settings = plan.cases[Path(row.curves).stem].settings
-        return Source.model_validate(settings["network"]).build(settings["seed"])
+        return NetworkSource.model_validate(settings["network"]).build(settings["seed"])
 
     cases = frame([columns_of(row) for row in plan.rows if row.label.entry in entries])
     peers = [peer for each in plan.comparisons if each.rows[0].label.entry in entries for peer in peers_of(each)]

@@ -16,12 +16,11 @@ from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.networks.graphs import MAX_AGENTS
 from dsgd_transient.networks.network import Network
-from dsgd_transient.pipeline.case import Case, Source
+from dsgd_transient.pipeline.case import Case, NetworkSource
 from dsgd_transient.pipeline.columns import result_columns
 from dsgd_transient.pipeline.context import Context
 from dsgd_transient.pipeline.plan import Task, peers_path
 
-WORST_CASE, OWN_DATA = "worst case", "own data"
 AFFORDABLE_SECONDS = 2.0
 """A peer that no engine can answer in this time gets the closed form."""
 MAX_DENSE = 2048
@@ -51,7 +50,7 @@ def compare(task: Task, context: Context) -> dict[Path, bytes]:
     for targets, problem, measured in forms(members, context):
         rows += [{"targets": targets, "member": member} for member in measured]
         others = [(member, case) for member, case in enumerate(members) if member not in measured]
-        sources = (Source(topology=name, n=n, weights=first.network.weights) for name in comparison.families)
+        sources = (NetworkSource(topology=name, n=n, weights=first.network.weights) for name in comparison.families)
         for member, case in [*others, *((None, first.but(network=source)) for source in sources)]:
             if columns := quick_answer(case.but(problem=problem), context):
                 rows.append({"targets": targets, "member": member, "columns": columns})
@@ -59,15 +58,15 @@ def compare(task: Task, context: Context) -> dict[Path, bytes]:
 
 
 def forms(members: list[Case], context: Context) -> Iterator[tuple[str, Any, range]]:
-    """Each form's name and problem, and the members whose own cases have that form."""
+    """Each form's targets and problem, and the members whose own cases have that form."""
     first, problem, everyone = members[0], members[0].problem, range(len(members))
     if not problem.follows_network:
         yield "", problem, everyone
         return
     own_worst = everyone if problem.arrangement == "slowest" else range(0)
-    yield WORST_CASE, problem.model_copy(update={"placement": "slowest"}), own_worst
+    yield "slowest", problem.model_copy(update={"placement": "slowest"}), own_worst
     model = first.trial(context.networks.of(first)).instance.linear
-    yield OWN_DATA, problem.with_targets(model.targets), range(1)  # type: ignore[union-attr]
+    yield "held", problem.with_targets(model.targets), range(1)  # type: ignore[union-attr]
 
 
 def quick_answer(case: Case, context: Context) -> dict[str, Any] | None:

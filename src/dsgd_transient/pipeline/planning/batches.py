@@ -17,14 +17,14 @@ MAX_THREADS = 16
 
 
 @dataclass(frozen=True)
-class Work:
+class PlannedTask:
     task: Task
     files: frozenset[str]
     store: str = ""
     """Tasks with one store stay in one job, or each would simulate the same runs."""
 
 
-def jobs_of(work: list[Work]) -> Iterator[Job]:
+def jobs_of(work: list[PlannedTask]) -> Iterator[Job]:
     for stage in get_args(Stage):
         # Exact cases should not wait in a job for the simulation of others.
         for waits in (False, True) if stage == "estimate" else (None,):
@@ -35,9 +35,9 @@ def jobs_of(work: list[Work]) -> Iterator[Job]:
                 yield Job(tasks, files, max(map(threads, tasks)))
 
 
-def batches(work: list[Work]) -> Iterator[list[Work]]:
+def batches(work: list[PlannedTask]) -> Iterator[list[PlannedTask]]:
     """In the config's order, so that neighbours can share a network."""
-    units: dict[str, list[Work]] = defaultdict(list)
+    units: dict[str, list[PlannedTask]] = defaultdict(list)
     for each in work:
         units[each.store or each.task.key].append(each)
     limit = min(max(seconds(work) / JOBS_PER_STAGE, SHORTEST), LONGEST)
@@ -50,18 +50,18 @@ def batches(work: list[Work]) -> Iterator[list[Work]]:
     yield from even_shares(small, limit)
 
 
-def even_shares(units: list[list[Work]], limit: float) -> Iterable[list[Work]]:
+def even_shares(units: list[list[PlannedTask]], limit: float) -> Iterable[list[PlannedTask]]:
     """Lay the units end to end, and cut that line into equal lengths. Each unit goes where its middle falls."""
     total = sum(map(seconds, units))
     count, before = math.ceil(total / limit), 0.0
-    shares: dict[int, list[Work]] = defaultdict(list)
+    shares: dict[int, list[PlannedTask]] = defaultdict(list)
     for unit in units:
         shares[int(count * (before + seconds(unit) / 2) / total)] += unit
         before += seconds(unit)
     return shares.values()
 
 
-def seconds(work: list[Work]) -> float:
+def seconds(work: list[PlannedTask]) -> float:
     return sum(each.task.seconds for each in work)
 
 

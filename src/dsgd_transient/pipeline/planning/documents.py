@@ -12,25 +12,25 @@ from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.pipeline.frames import planned_cases
 from dsgd_transient.pipeline.plan import Plan, Stage, Task
 from dsgd_transient.pipeline.planning import costs
-from dsgd_transient.pipeline.planning.batches import Work
+from dsgd_transient.pipeline.planning.batches import PlannedTask
 from dsgd_transient.pipeline.planning.identity import Identities
 from dsgd_transient.plots.catalogue import FIGURES, planned_figures
 from dsgd_transient.report.catalogue import REPORT_FILES, table_names
 from dsgd_transient.report.formats import SUFFIXES
 
 
-def ledger_work(plan: Plan, identities: Identities) -> Iterator[Work]:
+def ledger_work(plan: Plan, identities: Identities) -> Iterator[PlannedTask]:
     for name, ledger in LEDGERS.items():
         if plan.config[name]:
             plan.ledgers[name] = ledger.frames
             identity = identities.with_records("pipeline.documents.ledger", ledger.module)
-            yield Work(Task("ledger", name, identity.hash, ledger.seconds, megabytes=2000), identity.files)
+            yield PlannedTask(Task("ledger", name, identity.hash, ledger.seconds, megabytes=2000), identity.files)
 
 
 class DocumentPlanner:
     """Fills in a plan's figures and bundles, and lists their work."""
 
-    def __init__(self, plan: Plan, identities: Identities, earlier: list[Work]) -> None:
+    def __init__(self, plan: Plan, identities: Identities, earlier: list[PlannedTask]) -> None:
         self.plan, self.identities, self.cases = plan, identities, planned_cases(plan)
         self.tasks = {each.task.key: each.task for each in earlier}
         self.of_entry: dict[str, list[Any]] = {entry: [] for entry in plan.entries}
@@ -44,13 +44,13 @@ class DocumentPlanner:
             self.needs_of_entry[entry].append(f"compare/{comparison.name}")
         self.labels = {entry: digest(parts) for entry, parts in self.of_entry.items()}
 
-    def work(self) -> Iterator[Work]:
+    def work(self) -> Iterator[PlannedTask]:
         yield from self.tables()
         figures = list(self.figures())
         yield from figures
         yield self.report([each.task.key for each in figures])
 
-    def tables(self) -> Iterator[Work]:
+    def tables(self) -> Iterator[PlannedTask]:
         def files(names: Collection[str]) -> list[str]:
             return [f"{name}.{suffix.lstrip('.')}" for name in names for suffix in SUFFIXES]
 
@@ -59,7 +59,7 @@ class DocumentPlanner:
         for name in self.plan.ledgers:
             yield self.document("tabulate", name, files(LEDGERS[name].tables), code, [], [f"ledger/{name}"])
 
-    def figures(self) -> Iterator[Work]:
+    def figures(self) -> Iterator[PlannedTask]:
         style = [self.plan.config["figures"], self.identities.resources("plots")]
         for figure in planned_figures(self.cases, **{name: name in self.plan.ledgers for name in LEDGERS}):
             self.plan.figures[figure.name] = asdict(figure)
@@ -68,7 +68,7 @@ class DocumentPlanner:
             ledgers = [f"ledger/{name}" for name in self.plan.ledgers if name == FIGURES[figure.kind].ledger]
             yield self.document("draw", figure.name, files, code, figure.entries, ledgers, [asdict(figure), style])
 
-    def report(self, figures: list[str]) -> Work:
+    def report(self, figures: list[str]) -> PlannedTask:
         needs = [*figures, *(f"ledger/{name}" for name in self.plan.ledgers)]
         settings = [self.plan.config, self.plan.versions, self.identities.resources("report")]
         code = ["pipeline.documents.report"]
@@ -83,7 +83,7 @@ class DocumentPlanner:
         entries: Collection[str],
         others: Collection[str] = (),
         settings: Any = None,
-    ) -> Work:
+    ) -> PlannedTask:
         """A task that makes `files` from the cases of some `entries`, and from the results of `others`."""
         needs = tuple(dict.fromkeys([*(key for entry in entries for key in self.needs_of_entry[entry]), *others]))
         code = self.identities.code(*modules, "report.catalogue")
@@ -93,7 +93,7 @@ class DocumentPlanner:
         task = Task(stage, name, digest(code.hash, inputs, files, settings), seconds, needs=needs)
         self.tasks[task.key] = task
         self.plan.bundles[task.key] = files
-        return Work(task, code.files)
+        return PlannedTask(task, code.files)
 
 
 def looks(setup: dict[str, Any]) -> list[Any]:

@@ -16,7 +16,7 @@ from dsgd_transient.pipeline.context import RecentNetworks
 from dsgd_transient.pipeline.peers import standard_families
 from dsgd_transient.pipeline.plan import Comparison, Plan, PlannedCase, Row, Task
 from dsgd_transient.pipeline.planning import costs
-from dsgd_transient.pipeline.planning.batches import Work
+from dsgd_transient.pipeline.planning.batches import PlannedTask
 from dsgd_transient.pipeline.planning.cases import Placed, located
 from dsgd_transient.pipeline.planning.identity import CaseIdentity, Identities, family_modules
 from dsgd_transient.plugins import Plugin
@@ -80,7 +80,7 @@ class MeasurementPlanner:
             )
         return Tried(placed, identity, cost, costs.building(trial))
 
-    def work(self) -> Iterator[Work]:
+    def work(self) -> Iterator[PlannedTask]:
         by_store: dict[str, list[Tried]] = defaultdict(list)
         for tried in self.tried.values():
             if tried.placed.case.kind.sampled:
@@ -93,7 +93,7 @@ class MeasurementPlanner:
         yield from map(estimation, self.tried.values())
         yield from {each.task.key: each for each in map(self.comparison, self.rivals.values())}.values()
 
-    def comparison(self, rivals: list[Tried]) -> Work:
+    def comparison(self, rivals: list[Tried]) -> PlannedTask:
         members = list({tried.placed.label.topology: tried for tried in rivals}.values())
         cases = [tried.placed.case for tried in members]
         own = {case.network.topology for case in cases}
@@ -106,7 +106,7 @@ class MeasurementPlanner:
         code = self.identities.code("pipeline.peers", *engines, *records)
         seconds = costs.comparison_seconds(cases[0], self.trial(cases[0]), families, len(members))
         task = Task("compare", name, digest(code.hash, name), seconds, 4000, entry=members[0].placed.label.entry)
-        return Work(task, code.files.union(*(tried.identity.result.files for tried in members)))
+        return PlannedTask(task, code.files.union(*(tried.identity.result.files for tried in members)))
 
 
 def checked_cost(case: Case, trial: Trial) -> Cost:
@@ -127,21 +127,21 @@ def case_task(tried: Tried) -> Task:
     return Task("estimate", identity.name, identity.result.hash, seconds, megabytes, entry=tried.placed.label.entry)
 
 
-def simulation(tried: Tried, may_split: bool = True) -> Iterator[Work]:
+def simulation(tried: Tried, may_split: bool = True) -> Iterator[PlannedTask]:
     """Parts only give a head start. The whole case applies its own stopping rule, and extends any that fall short."""
     runs, files = tried.measuring.runs, tried.identity.result.files
     whole = replace(case_task(tried), stage="simulate", runs=(0, runs))
     ranges = costs.split(runs, whole.seconds, tried.placed.runs_per_job) if may_split else []
     parts = [replace(whole, stage="part", runs=each, seconds=whole.seconds / len(ranges)) for each in ranges]
-    yield from (Work(part, files) for part in parts)
+    yield from (PlannedTask(part, files) for part in parts)
     if parts:
         whole = replace(whole, needs=tuple(part.key for part in parts), seconds=whole.seconds / 10)
-    yield Work(whole, files, tried.identity.runs)
+    yield PlannedTask(whole, files, tried.identity.runs)
 
 
-def estimation(tried: Tried) -> Work:
+def estimation(tried: Tried) -> PlannedTask:
     task = case_task(tried)
     if tried.placed.case.kind.sampled:
         seconds = tried.building.seconds + costs.ESTIMATE_SECONDS * tried.measuring.runs / 200
         task = replace(task, seconds=seconds, needs=(f"simulate/{task.subject}",))
-    return Work(task, tried.identity.result.files)
+    return PlannedTask(task, tried.identity.result.files)
