@@ -96,3 +96,17 @@ def test_a_long_call_shows_its_cost_and_progress(monkeypatch, capsys):
 
 def test_every_public_name_exists():
     assert all(getattr(dt, name) for name in dt.__all__)
+
+
+@pytest.mark.parametrize(
+    ("kind", "keywords", "words"),
+    [
+        (dt.Ridge, {"dims": 3}, "Ridge.dims: unknown key. Did you mean dim"),
+        (dt.Logistic, {"split": "sorted"}, "split: must be 'random'"),
+        (dt.Step, {"constant": 1, "offset": 2}, "Step: give constant alone"),
+        (dt.TopK, {"share": 10}, "less than or equal to 1"),
+    ],
+)
+def test_a_bad_keyword_of_any_class_gets_a_remedy(kind, keywords, words):
+    with pytest.raises(dt.InputError, match=words):
+        kind(**keywords)

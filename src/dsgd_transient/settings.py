@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.validation import refusal
 
 
 def existing(path: Path, info: ValidationInfo) -> Path:
@@ -29,5 +30,15 @@ Whole = Annotated[int, BeforeValidator(scientific)]
 File = Annotated[Path, AfterValidator(existing)]
 
 
-class Settings(BaseModel):
+class Explaining(type(BaseModel)):  # type: ignore[misc]
+    """Turns a bad keyword into a message with a remedy. In `__init__`, this would also catch nested validation."""
+
+    def __call__(cls: Any, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **keywords)
+        except ValidationError as failure:
+            raise refusal(cls, failure, f"{cls.__name__}.") from None
+
+
+class Settings(BaseModel, metaclass=Explaining):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)

@@ -20,15 +20,19 @@ def validated(model: type[Model], values: Any, folder: Path | None = None, where
     try:
         return model.model_validate(values, context={"folder": folder or ""})
     except ValidationError as failure:
-        errors = failure.errors()
-        # A list whose items all failed is also reported as too short.
-        errors = [error for error in errors if error["type"] != "too_short" or not error["input"]] or errors
-        lines: dict[str, str] = {}
-        for error in errors:
-            path, owner = follow(model, error["loc"])
-            lines.setdefault(f"{where}{path}".strip("."), explain(error, owner))
-        shown = [f"{key}: {cause}" if key else cause for key, cause in lines.items()]
-        raise InputError("\n".join(shown[:10])) from None
+        raise refusal(model, failure, where) from None
+
+
+def refusal(model: type[BaseModel], failure: ValidationError, where: str) -> InputError:
+    errors = failure.errors()
+    # A list whose items all failed is also reported as too short.
+    errors = [error for error in errors if error["type"] != "too_short" or not error["input"]] or errors
+    lines: dict[str, str] = {}
+    for error in errors:
+        path, owner = follow(model, error["loc"])
+        lines.setdefault(f"{where}{path}".strip("."), explain(error, owner))
+    shown = [f"{key}: {cause}" if key else cause for key, cause in lines.items()]
+    return InputError("\n".join(shown[:10]))
 
 
 def follow(model: type[BaseModel], location: Location) -> tuple[str, type[BaseModel]]:
