@@ -53,11 +53,3 @@ def rows() -> Iterator[Row]:
         yield Row("a simulated ring of 26, 2 cores against 1", f"{two:.0f} s", f"{one:.0f} s", one / two)
         again = tables_of("large2", threshold=3, **large)
         yield Row("the same with a new threshold, against from nothing", f"{again:.1f} s", f"{two:.0f} s", two / again)
-
-
-def default_rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as name:
-        folder, cache, config = Path(name), Path(name, "kernels"), ROOT / "config.yaml"
-        yield Row("the default DAG from nothing, on 2 cores", f"{snakemake(config, folder, cache):.0f} s")
-        took = min(snakemake(config, folder, cache) for _ in range(3))
-        yield Row("the default DAG with nothing to do", f"{took:.1f} s")

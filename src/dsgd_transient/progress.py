@@ -26,7 +26,8 @@ class Progress:
     def of_measurement(cls, shown: bool, engine: Engine, trial: Trial, goal: Goal, cores: int) -> Self:
         def announce() -> float:
             cost = engine.cost(trial, goal)
-            print(f"This takes roughly {duration(cost.seconds / (cores if cost.runs else 1))}.", file=sys.stderr)
+            if (seconds := cost.seconds / (cores if cost.runs else 1)) > QUIET_SECONDS:
+                print(f"This takes roughly {duration(seconds)}.", file=sys.stderr)
             if cost.steps > goal.max_steps:
                 others = [name for name, kind in ENGINES.items() if not (kind.sampled or kind.load().obstacle(trial))]
                 remedy = f'Use engine="{others[0]}"' if others else "Raise max_steps, or use fewer agents"

@@ -12,14 +12,14 @@ FEWEST_SIZES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Power:
+class FittedPower:
     words: str
     published: float
     cases: pd.DataFrame
     """Those it was fitted to."""
 
 
-def fitted_power(view: View, cases: pd.DataFrame) -> Power | None:
+def fitted_power(view: View, cases: pd.DataFrame) -> FittedPower | None:
     """For one method on one topology: the fit of the engine that spans the widest range of sizes."""
     keys = ["experiment", "algorithm", "topology"]
     engines = [part for _, part in measured(cases).groupby("engine") if part.n.nunique() >= FEWEST_SIZES]
@@ -29,4 +29,4 @@ def fitted_power(view: View, cases: pd.DataFrame) -> Power | None:
     case = widest.iloc[0]
     fit = view.table("orders").merge(widest[[*keys, "engine"]].head(1)).iloc[0]
     sign = "" if case.exact or case.sampled else r"{\approx}\,"
-    return Power(f"${sign}n^{{{fit.order:.1f}}}$", fit.published, widest)
+    return FittedPower(f"${sign}n^{{{fit.order:.1f}}}$", fit.published, widest)

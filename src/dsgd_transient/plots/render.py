@@ -17,7 +17,7 @@ from dsgd_transient.plots.catalogue import PlannedFigure
 from dsgd_transient.plots.legends import entries_of, explains, legend_below, legend_beside, legend_under
 from dsgd_transient.plots.marks import note_missing
 from dsgd_transient.plots.style import FigureStyle
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 if TYPE_CHECKING:
     from dsgd_transient.report.results import Results
@@ -44,7 +44,7 @@ def figure_files(planned: PlannedFigure, results: "Results", style: FigureStyle)
 def drawn(planned: PlannedFigure, results: "Results", style: FigureStyle) -> Figure:
     """The figure, laid out. Its height follows from its panels, titles and legends."""
     view = View.of(results, style, planned.entries)
-    layout: Layout = import_module(planned.module).layout(view, planned.kind)
+    layout: Panelling = import_module(planned.module).layout(view, planned.kind)
     panels = layout.panels[:MAX_PANELS] or [Panel(nothing, view)]
     zoom = style.font_size / USUAL_FONT_SIZE
     most_columns = min(layout.columns, int(style.width / (layout.narrowest * zoom)))

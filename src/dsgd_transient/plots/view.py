@@ -155,7 +155,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Panelling:
     """The panels of a figure's file, in reading order."""
 
     panels: list[Panel]

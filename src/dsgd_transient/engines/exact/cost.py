@@ -13,7 +13,7 @@ from dsgd_transient.engines.exact.collocation.spans import DEGREE
 from dsgd_transient.engines.exact.collocation.walk import FIRST_SKIP, shortest_skip
 from dsgd_transient.engines.exact.following import OVERSHOOT
 from dsgd_transient.engines.exact.forms import oscillates, own_form
-from dsgd_transient.engines.exact.sizes import Layout, Sizes, one_symmetric, weights_drift
+from dsgd_transient.engines.exact.sizes import Blocking, Sizes, one_symmetric, weights_drift
 from dsgd_transient.engines.exact.squaring.jumps import BATCH_BYTES
 from dsgd_transient.engines.exact.squaring.ladder import KEPT_BYTES
 from dsgd_transient.engines.exact.squaring.samples import JUMPS
@@ -34,7 +34,7 @@ CALL_SECONDS = 1.5e-4
 
 def forecast(trial: Trial, goal: Goal) -> Cost:
     sizes, n = Sizes.of(trial), trial.network.n
-    by_squaring = sizes.layout in (Layout.MODES, Layout.AGENTS)
+    by_squaring = sizes.layout in (Blocking.MODES, Blocking.AGENTS)
     seconds, size = (squaring if by_squaring else collocation)(trial, sizes, octaves(trial, goal))
     if not has_waves(trial):
         seconds, size = seconds + 2e-10 * n**3, max(size + 8 * n**2, 40 * n**2)
@@ -73,7 +73,7 @@ def octaves(trial: Trial, goal: Goal) -> float:
 
 def merged_blocks(trial: Trial, sizes: Sizes) -> float:
     """Modes of equal decay share a block. Waves come in pairs at least."""
-    if sizes.layout not in (Layout.MODES, Layout.POOLED_MODES) or not has_waves(trial):
+    if sizes.layout not in (Blocking.MODES, Blocking.POOLED_MODES) or not has_waves(trial):
         return sizes.blocks
     if one_symmetric(trial.network.mixing):
         return sizes.blocks * len(np.unique(trial.network.spectrum.decays.round(15))) / trial.network.n
@@ -83,7 +83,7 @@ def merged_blocks(trial: Trial, sizes: Sizes) -> float:
 def product_seconds(trial: Trial, sizes: Sizes) -> float:
     """One product of matrices in every block, with its share of the interpolation."""
     entries = sizes.entries / sizes.blocks
-    if sizes.layout is Layout.AGENTS:
+    if sizes.layout is Blocking.AGENTS:
         return sizes.blocks * (2e-7 + entries * (3e-9 + 4.5e-11 * sizes.side) + 2e-8 * sizes.side * sizes.columns)
     return merged_blocks(trial, sizes) * (3e-8 + 3e-8 * entries)
 
@@ -114,14 +114,14 @@ def squaring(trial: Trial, sizes: Sizes, octaves: float) -> tuple[float, float]:
     doubling = 2 * CALL_SECONDS + 3 * nodes * product
     sampling = 10 * CALL_SECONDS + 2 * (JUMPS + 3) * product
     seconds = octaves * (sampling + (1 + rebuilt) * doubling)
-    if sizes.layout is Layout.AGENTS and oscillates(own_form(trial)):
+    if sizes.layout is Blocking.AGENTS and oscillates(own_form(trial)):
         # The search for the last crossing cannot leave out smooth modes there, and takes about as long as the walk.
         seconds *= 1.7
     seconds += (periods if trial.network.mixing.period > 1 else 0.3) * period_seconds(trial, sizes)
 
     blocks, mixing = merged_blocks(trial, sizes), trial.network.mixing
     matrices = (
-        blocks * sizes.entries / sizes.blocks * (8 if sizes.layout is Layout.AGENTS or not mixing.directed else 16)
+        blocks * sizes.entries / sizes.blocks * (8 if sizes.layout is Blocking.AGENTS or not mixing.directed else 16)
     )
     levels = min(octaves * nodes * 2.5 * matrices, KEPT_BYTES)
     working = (80 + 4 * len(mixing.rounds)) * matrices + 2000 * blocks

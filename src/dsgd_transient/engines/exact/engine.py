@@ -8,7 +8,7 @@ from dsgd_transient.engines.exact import cost, limits
 from dsgd_transient.engines.exact.collocation.walk import spans
 from dsgd_transient.engines.exact.following import curves_at, follow
 from dsgd_transient.engines.exact.pieces import Piece
-from dsgd_transient.engines.exact.sizes import Layout, layout_of
+from dsgd_transient.engines.exact.sizes import Blocking, layout_of
 from dsgd_transient.engines.exact.squaring.walk import stretches
 from dsgd_transient.engines.protocol import Cost, Engine, Workspace
 from dsgd_transient.model.curves import Curves
@@ -17,7 +17,7 @@ from dsgd_transient.model.trial import Trial
 
 
 def pieces(trial: Trial) -> Iterator[Piece]:
-    return stretches(trial) if layout_of(trial) in (Layout.MODES, Layout.AGENTS) else spans(trial)
+    return stretches(trial) if layout_of(trial) in (Blocking.MODES, Blocking.AGENTS) else spans(trial)
 
 
 class Exact(Engine):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from dsgd_transient.engines.exact.pieces import COLUMNS, Piece
-from dsgd_transient.engines.exact.stopping import LAST_STEP, Ending, Stopping
+from dsgd_transient.engines.exact.stopping import LAST_STEP, Ending, Settling
 from dsgd_transient.model.curves import Curves, recorded_steps
 from dsgd_transient.model.estimates import Estimate, Goal, Measurement
 from dsgd_transient.model.metrics import METRICS
@@ -85,7 +85,7 @@ class LastCrossing:
 def follow(trial: Trial, pieces: Iterable[Piece], goal: Goal, progress: Progress) -> Measurement:
     """Follow the errors until the ratio is known to stay on one side of the threshold, and on to the goal's horizon."""
     record, crossing = Record(trial, goal.horizon), LastCrossing(trial, goal.threshold)
-    stopping, estimate, next_look, needed = Stopping(trial, goal.threshold), None, 0.0, LAST_STEP
+    stopping, estimate, next_look, needed = Settling(trial, goal.threshold), None, 0.0, LAST_STEP
     for piece in pieces:
         record.add(piece)
         if blown_up(record, piece):

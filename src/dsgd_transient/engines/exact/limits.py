@@ -7,7 +7,7 @@ import numpy as np
 from dsgd_transient.algorithms.linear import NotLinearError, linear_form
 from dsgd_transient.engines.exact.collocation.spans import DEGREE
 from dsgd_transient.engines.exact.cost import oscillation_seconds, period_seconds, settling_seconds
-from dsgd_transient.engines.exact.sizes import Layout, Sizes, weights_drift
+from dsgd_transient.engines.exact.sizes import Blocking, Sizes, weights_drift
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 
@@ -28,7 +28,7 @@ def obstacle(trial: Trial) -> str | None:
     if reason := wrong_kind(trial):
         return f"the exact engine {reason}. {SIMULATE}"
     sizes = Sizes.of(trial)
-    too_large = too_large_to_square if sizes.layout in (Layout.MODES, Layout.AGENTS) else too_large_to_collocate
+    too_large = too_large_to_square if sizes.layout in (Blocking.MODES, Blocking.AGENTS) else too_large_to_collocate
     return too_large(trial, sizes)
 
 
@@ -51,10 +51,10 @@ def wrong_kind(trial: Trial) -> str | None:
 
 def too_large_to_square(trial: Trial, sizes: Sizes) -> str | None:
     n, mixing = trial.network.n, trial.network.mixing
-    if sizes.layout is Layout.MODES and sizes.entries > MAX_MODE_ENTRIES:
+    if sizes.layout is Blocking.MODES and sizes.entries > MAX_MODE_ENTRIES:
         most = MAX_MODE_ENTRIES // sizes.side**2
         return f"the exact engine takes at most {most:,} agents × distinct curvatures for {trial.rule.name}. Use fewer"
-    if sizes.layout is Layout.AGENTS and sizes.entries > MAX_SIDE**2:
+    if sizes.layout is Blocking.AGENTS and sizes.entries > MAX_SIDE**2:
         size, room = sizes.side // n, MAX_SIDE**2 // sizes.blocks
         most = min(math.isqrt(room), room // sizes.columns) // size
         return (
@@ -82,7 +82,7 @@ def too_large_to_square(trial: Trial, sizes: Sizes) -> str | None:
 def too_large_to_collocate(trial: Trial, sizes: Sizes) -> str | None:
     most = MAX_SPAN_NUMBERS // (DEGREE * sizes.side**2) ** 2
     if sizes.blocks > most:
-        agents = math.isqrt(2 * most) - 1 if sizes.layout is Layout.PAIRS_OF_MODES else most
+        agents = math.isqrt(2 * most) - 1 if sizes.layout is Blocking.PAIRS_OF_MODES else most
         return f"the exact engine takes at most {agents:,} agents for this problem, graph and algorithm. Use fewer"
     if oscillation_seconds(trial, sizes) > MAX_STEPPING_SECONDS:
         return (

@@ -10,7 +10,7 @@ from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.mixing import Mixing
 
 
-class Layout(Enum):
+class Blocking(Enum):
     MODES = auto()
     """Additive noise, equal curvatures, and matrices that share known eigenvectors: a small block for each mode."""
     AGENTS = auto()
@@ -21,12 +21,12 @@ class Layout(Enum):
     """Noise that grows with the error, on any other graph."""
 
 
-def layout_of(trial: Trial) -> Layout:
+def layout_of(trial: Trial) -> Blocking:
     model, mixing = trial.oracle.linear, trial.network.mixing
     assert model is not None
     if model.coupling:
-        return Layout.PAIRS_OF_MODES if trial.network.graph.cycles is None else Layout.POOLED_MODES
-    return Layout.MODES if model.factors is None and (one_symmetric(mixing) or mixing.circulant) else Layout.AGENTS
+        return Blocking.PAIRS_OF_MODES if trial.network.graph.cycles is None else Blocking.POOLED_MODES
+    return Blocking.MODES if model.factors is None and (one_symmetric(mixing) or mixing.circulant) else Blocking.AGENTS
 
 
 def one_symmetric(mixing: Mixing) -> bool:
@@ -41,7 +41,7 @@ def weights_drift(trial: Trial) -> bool:
 
 @dataclass(frozen=True)
 class Sizes:
-    layout: Layout
+    layout: Blocking
     blocks: int
     """The independent covariances, before equal ones are merged."""
     side: int
@@ -55,9 +55,9 @@ class Sizes:
         assert model is not None
         layout, n, size = layout_of(trial), trial.network.n, linear_form(trial.rule).size
         _, counts = np.unique(model.curvatures, return_counts=True)
-        if layout is Layout.AGENTS:
+        if layout is Blocking.AGENTS:
             return cls(layout, len(counts), n * size, int(counts.max()) if model.targets.ndim > 1 else 1)
-        return cls(layout, n * (n + 1) // 2 if layout is Layout.PAIRS_OF_MODES else n * len(counts), size)
+        return cls(layout, n * (n + 1) // 2 if layout is Blocking.PAIRS_OF_MODES else n * len(counts), size)
 
     @property
     def entries(self) -> int:

@@ -25,7 +25,7 @@ class Ending:
     """Why the ratio stays above the threshold, or None if it stays below."""
 
 
-class Stopping:
+class Settling:
     """The ratio is read by its peak in each half octave, so that it may oscillate."""
 
     def __init__(self, trial: Trial, threshold: float) -> None:

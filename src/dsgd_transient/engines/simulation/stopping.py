@@ -19,14 +19,14 @@ TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
-class Reading:
+class NoisyValue:
     """A weighted sum of ln(R′/R) over the steps, and its standard error."""
 
     value: np.ndarray
     error: np.ndarray
 
     @classmethod
-    def of(cls, numerator: np.ndarray, denominator: np.ndarray, weights: np.ndarray) -> "Reading":
+    def of(cls, numerator: np.ndarray, denominator: np.ndarray, weights: np.ndarray) -> "NoisyValue":
         """Each run's first-order share in the ratio gives the standard error, without resampling."""
         above, below = numerator.mean(axis=0), denominator.mean(axis=0)
         shares = (numerator / (above + TINY) - denominator / (below + TINY)) @ weights.T
@@ -76,7 +76,7 @@ class Stopping:
             return None
         recent = curves.between(curves.steps[-1] / 2, np.inf)
         totals = recent.decentralized.sum(axis=1)[:, None], recent.centralized.sum(axis=1)[:, None]
-        level = Reading.of(*totals, np.ones(1))
+        level = NoisyValue.of(*totals, np.ones(1))
         limit = float(np.exp(np.minimum(level.value, 700)))
         return (limit, limit * float(level.error)) if level.value - 4 * level.error > np.log(self.threshold) else None
 
@@ -99,8 +99,8 @@ def established(curves: Curves, threshold: float) -> bool:
     end = curves.steps[-1]
     recent = curves.between(end / (OVERSHOOT * np.exp(BANDWIDTHS[0])), end)
     smooth = smoother(recent.steps, BANDWIDTHS[0], slice(recent.steps.searchsorted(end / OVERSHOOT), None))
-    ratio = Reading.of(recent.decentralized, recent.centralized, smooth)
-    rise = Reading.of(recent.decentralized, recent.centralized, smooth[-1] - smooth[0])
+    ratio = NoisyValue.of(recent.decentralized, recent.centralized, smooth)
+    rise = NoisyValue.of(recent.decentralized, recent.centralized, smooth[-1] - smooth[0])
     ceiling = np.log(threshold)
     climbing = rise.value > 2 * rise.error + 1e-3 * ceiling
     return bool(ratio.value[0] + 2 * ratio.error[0] < ceiling and ratio.value.max() < ceiling and not climbing)
@@ -110,12 +110,12 @@ def stays_low(curves: Curves, threshold: float) -> bool:
     """Whether the power law of the last two octaves, carried on, surely stays below the threshold."""
     recent = curves.between(curves.steps[-1] / 4, np.inf)
     slope, level = line_weights(recent.steps)
-    ahead = Reading.of(recent.decentralized, recent.centralized, level + slope * np.log(FORESIGHT))
+    ahead = NoisyValue.of(recent.decentralized, recent.centralized, level + slope * np.log(FORESIGHT))
     return bool(ahead.value + 2 * ahead.error < np.log(threshold))
 
 
 def is_level(steps: np.ndarray, errors: np.ndarray) -> bool:
-    slope = Reading.of(errors, np.ones_like(errors), line_weights(steps)[0])
+    slope = NoisyValue.of(errors, np.ones_like(errors), line_weights(steps)[0])
     return bool(abs(slope.value) <= 2 * slope.error + 1e-3)
 
 

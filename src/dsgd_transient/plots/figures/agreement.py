@@ -6,7 +6,7 @@ from dsgd_transient.analysis.fits import CASE, measured
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.marks import THEORY, draw_times
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, best, plot
 
 
 @plot()
@@ -29,5 +29,5 @@ def pairs(view: View) -> View:
     return view.showing(found[found.sampled].merge(others[[*CASE, "computed", "against"]], on=CASE))
 
 
-def layout(view: View, kind: str) -> Layout:
-    return Layout([Panel(agreement, part) for part in view.each("experiment") if len(pairs(part).cases)])
+def layout(view: View, kind: str) -> Panelling:
+    return Panelling([Panel(agreement, part) for part in view.each("experiment") if len(pairs(part).cases)])

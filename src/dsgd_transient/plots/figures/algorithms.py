@@ -8,7 +8,7 @@ from dsgd_transient.plots.axes import label_axes, tick_at
 from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.powers import fitted_power
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, best, plot
 from dsgd_transient.plots.words import STATUSES
 
 
@@ -28,6 +28,6 @@ def algorithms(view: View, ax: Axes) -> None:
     tick_at(ax, measured(view.cases).n)
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     panels = [Panel(algorithms, part) for part in view.each("experiment", "topology")]
-    return Layout(panels, columns=2, narrowest=3, height=2.8, own_legends=True)
+    return Panelling(panels, columns=2, narrowest=3, height=2.8, own_legends=True)

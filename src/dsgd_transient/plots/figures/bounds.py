@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.looks import COLOURS
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 AXES = {"U": "mean_error", "V": "consensus_error"}
 
@@ -30,5 +30,5 @@ def draw_bounds(view: View, ax: Axes, quantity: str) -> None:
     label_axes(ax, view.words.axis("step"), view.words.axis(AXES[quantity]))
 
 
-def layout(view: View, kind: str) -> Layout:
-    return Layout([Panel(bounds, view), Panel(disagreement_bounds, view)], height=2.4)
+def layout(view: View, kind: str) -> Panelling:
+    return Panelling([Panel(bounds, view), Panel(disagreement_bounds, view)], height=2.4)

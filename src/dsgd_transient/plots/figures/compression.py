@@ -6,7 +6,7 @@ from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.entries import topic_of
 from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.series import TRAITS_OF_ENTRY, series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 from dsgd_transient.plots.words import compression_rate
 
 
@@ -30,6 +30,6 @@ def draw_against_rate(view: View, ax: Axes, in_bits: bool) -> None:
     label_axes(ax, view.words.axis("compression"), view.words.axis("transient_bits" if in_bits else "transient_time"))
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     parts = view.showing(view.cases[view.cases.varied.map(topic_of) == kind]).each("entry", "topology", "n")
-    return Layout([Panel(each, part) for part in parts for each in (compression, compression_bits)], 2, height=2.5)
+    return Panelling([Panel(each, part) for part in parts for each in (compression, compression_bits)], 2, height=2.5)

@@ -13,7 +13,7 @@ from dsgd_transient.plots.curves import curves_of, line_style, marked, showcases
 from dsgd_transient.plots.legends import EXPLAINS, add_entry
 from dsgd_transient.plots.marks import THEORY, draw_guide
 from dsgd_transient.plots.series import TRAITS, Series, differing, series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 from dsgd_transient.plots.words import STATUSES, number, rounded
 
 CENTRALIZED = {"color": "black", "linestyle": (0, (1, 1)), "linewidth": 1.0, "zorder": 2.5}
@@ -106,10 +106,10 @@ def error_label(view: View) -> str:
     return wrapped(metrics[0], letters=22) if len(metrics) == 1 else "error"
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     parts = showcases(view).each("experiment", "topology", "n")
     if any(len(part.cases) > 1 for part in parts):
         spans = {errors: 1, bits: 1, error_ratio: 2}
         panels = [Panel(each, part, span) for part in parts for each, span in spans.items()]
-        return Layout(panels, columns=2, height=2.5, own_legends=True)
-    return Layout([Panel(errors, part) for part in parts], height=2.0, own_legends=True)
+        return Panelling(panels, columns=2, height=2.5, own_legends=True)
+    return Panelling([Panel(errors, part) for part in parts], height=2.0, own_legends=True)

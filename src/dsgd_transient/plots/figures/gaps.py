@@ -12,7 +12,7 @@ from dsgd_transient.networks.network import Network
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.looks import topology_look
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 DRAWN_SIZE = 25
 MAX_DRAWN_AGENTS = 400
@@ -78,8 +78,8 @@ def places_of(network: Network, family: str) -> np.ndarray:
     return np.column_stack([np.cos(agents * math.tau / network.n), np.sin(agents * math.tau / network.n)])
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     drawn = view.showing(view.cases[view.cases.n <= MAX_DRAWN_AGENTS]).each("topology")[:MAX_DRAWINGS]
-    return Layout(
+    return Panelling(
         [*(Panel(network, part) for part in drawn), Panel(gaps, view, span=2)], columns=5, narrowest=1.3, height=1.9
     )

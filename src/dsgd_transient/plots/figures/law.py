@@ -7,7 +7,7 @@ from dsgd_transient.analysis import fits
 from dsgd_transient.plots.axes import label_axes, widen
 from dsgd_transient.plots.marks import draw_guide, draw_times, note_missing
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, best, plot
 
 TRAITS = ("experiment", "algorithm", "topology", "metric")
 GUIDE = "the law, through the last point"
@@ -48,5 +48,5 @@ def guide(cases: pd.DataFrame) -> tuple[list[float], float]:
     return [scale.min(), scale.max()], found.transient_time[scale.idxmax()] / scale.max()
 
 
-def layout(view: View, kind: str) -> Layout:
-    return Layout([Panel(each, part) for part in view.scenes() for each in (law_ratio, law)], columns=2)
+def layout(view: View, kind: str) -> Panelling:
+    return Panelling([Panel(each, part) for part in view.scenes() for each in (law_ratio, law)], columns=2)

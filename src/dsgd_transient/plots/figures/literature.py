@@ -9,7 +9,7 @@ from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.legends import add_entry
-from dsgd_transient.plots.view import Layout, Panel, View, metric_words, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, metric_words, plot
 
 CLAIM: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 8, "markeredgewidth": 1.2, "linestyle": ""}
 FOOTNOTES = {"no": ("*", "claimed for another set-up"), "unknown": ("†", "set-up not known")}
@@ -64,7 +64,7 @@ def draw_row(view: View, ax: Axes, row: pd.Series, place: float) -> None:
     ax.text(1.02, place, verdict, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     ledger = view.table("literature")
     rows = len(ledger) + SPACE * ledger.method.nunique()
-    return Layout([Panel(literature, view)], height=1.2 + 0.125 * rows, beside=False)
+    return Panelling([Panel(literature, view)], height=1.2 + 0.125 * rows, beside=False)

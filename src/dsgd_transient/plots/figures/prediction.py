@@ -6,7 +6,7 @@ from dsgd_transient.analysis.fits import measured
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.marks import THEORY, draw_times
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 
 @plot()
@@ -25,5 +25,5 @@ def predicted(view: View) -> View:
     return view.showing(measured(view.cases[view.cases.predicted >= 1]))
 
 
-def layout(view: View, kind: str) -> Layout:
-    return Layout([Panel(prediction, part) for part in predicted(view).scenes()], height=1.9)
+def layout(view: View, kind: str) -> Panelling:
+    return Panelling([Panel(prediction, part) for part in predicted(view).scenes()], height=1.9)

@@ -7,7 +7,7 @@ from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.curves import curves_of, line_style, marked, showcases
 from dsgd_transient.plots.marks import draw_guide
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 
 @plot(names_metric=False)
@@ -40,6 +40,6 @@ def draw_part(view: View, ax: Axes, column: str, power: int) -> None:
     label_axes(ax, view.words.axis("step"), view.words.axis(column))
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     panels = [Panel(each, part) for part in view.each("experiment") for each in (rates, disagreement)]
-    return Layout(panels, columns=2, height=2.1, own_legends=True)
+    return Panelling(panels, columns=2, height=2.1, own_legends=True)

@@ -11,7 +11,7 @@ from dsgd_transient.plots.legends import add_entry
 from dsgd_transient.plots.marks import THEORY, draw_times, note_missing
 from dsgd_transient.plots.powers import fitted_power
 from dsgd_transient.plots.series import series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 DOTTED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "zorder": 1}
 
@@ -33,5 +33,5 @@ def scaling(view: View, ax: Axes) -> None:
     tick_at(ax, measured(view.cases).n)
 
 
-def layout(view: View, kind: str) -> Layout:
-    return Layout([Panel(scaling, part) for part in view.each("experiment")], height=2.5, own_legends=True)
+def layout(view: View, kind: str) -> Panelling:
+    return Panelling([Panel(scaling, part) for part in view.each("experiment")], height=2.5, own_legends=True)

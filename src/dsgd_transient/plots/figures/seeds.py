@@ -9,7 +9,7 @@ from dsgd_transient.analysis.fits import measured
 from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.series import TRAITS_OF_ENTRY, series_of
-from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, best, plot
 
 SUMMARY: dict[str, Any] = {
     "estimator": "median",
@@ -45,6 +45,6 @@ def seeds(view: View, ax: Axes) -> None:
     ax.set_xlim(-0.6, len(names) - 0.4)
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     parts = view.where(varied="seed").each("entry")
-    return Layout([Panel(seeds, part) for part in parts], columns=2, height=2.5, own_legends=True)
+    return Panelling([Panel(seeds, part) for part in parts], columns=2, height=2.5, own_legends=True)

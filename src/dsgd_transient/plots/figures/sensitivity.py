@@ -8,7 +8,7 @@ from dsgd_transient.plots.axes import label_axes, tick_at
 from dsgd_transient.plots.entries import topic_of
 from dsgd_transient.plots.marks import draw_guide, draw_times, note_missing
 from dsgd_transient.plots.series import TRAITS_OF_ENTRY, series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 
 @plot()
@@ -41,6 +41,6 @@ def scale_for(levels: pd.Series) -> str:
     return "log" if 0 < 4 * levels.min() <= levels.max() else "linear"
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     cases = view.cases[view.cases.level.notna() & (view.cases.varied.map(topic_of) == kind)]
-    return Layout([Panel(sensitivity, part) for part in view.showing(cases).each("entry", "varied")])
+    return Panelling([Panel(sensitivity, part) for part in view.showing(cases).each("entry", "varied")])

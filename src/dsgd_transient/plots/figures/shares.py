@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.series import TRAITS, TRAITS_OF_ENTRY, differing, set_title
-from dsgd_transient.plots.view import Layout, Panel, View, best, plot
+from dsgd_transient.plots.view import Panel, Panelling, View, best, plot
 
 SOURCES = {
     "from_heterogeneity": ("heterogeneity", "#332288"),
@@ -52,8 +52,8 @@ def explained(view: View) -> View:
     return view.showing(best(view.cases[view.cases.predicted > 0]))
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     cases = explained(view).cases
     by_size = view.showing(cases[cases.level.isna()]).each("experiment", "algorithm", "topology")
     by_level = view.showing(cases[cases.level.notna()]).each("varied", "algorithm_words", "topology", "n")
-    return Layout([Panel(shares, part) for part in by_size + by_level], height=2.1)
+    return Panelling([Panel(shares, part) for part in by_size + by_level], height=2.1)

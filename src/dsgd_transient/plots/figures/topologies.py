@@ -10,7 +10,7 @@ from dsgd_transient.networks.catalogue import FAMILIES
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.series import TRAITS, series_of
-from dsgd_transient.plots.view import Layout, Panel, View, plot, worded
+from dsgd_transient.plots.view import Panel, Panelling, View, plot, worded
 
 CONTEST = ["experiment", "algorithm", "n"]
 MOST_SIZES = 3
@@ -54,11 +54,11 @@ def topologies(view: View, ax: Axes) -> None:
     label_axes(ax, view.words.axis("messages"), view.words.axis("transient_time"))
 
 
-def layout(view: View, kind: str) -> Layout:
+def layout(view: View, kind: str) -> Panelling:
     view = rivals(view)
     # An experiment with many sizes is about growth. Its largest networks stand for the rest.
     sizes = view.cases.groupby("experiment").n
     shown = (sizes.transform("nunique") <= MOST_SIZES) | (view.cases.n == sizes.transform("max"))
     own = view.cases.assign(own=view.cases.family == "").groupby(CONTEST).own.transform("any")
     parts = view.showing(view.cases[shown | own]).each(*CONTEST, "targets")
-    return Layout([Panel(topologies, part) for part in parts], height=2.6)
+    return Panelling([Panel(topologies, part) for part in parts], height=2.6)

@@ -13,7 +13,7 @@ from dsgd_transient.problems.instance import LinearModel
 
 
 @dataclass(frozen=True)
-class Means:
+class ModeMeans:
     """Each mode's mean obeys m⁺ = P m + g·bias, where the bias is the mode's part of the gradients at x*.
 
     Mode 0 is the consensus. It has no bias, but the rule sees x* + error there, and may respond to x*.
@@ -28,7 +28,7 @@ class Means:
     """The consensus component of x*."""
 
 
-class State(NamedTuple):
+class ModeState(NamedTuple):
     means: np.ndarray
     covariances: np.ndarray
 
@@ -39,24 +39,24 @@ class Passage(NamedTuple):
     errors: np.ndarray
     """U, V and the objective's excess at each node."""
     inaccuracy: float
-    end: State
+    end: ModeState
 
 
 @dataclass(frozen=True)
 class Recursion:
     form: LinearForm
     model: LinearModel
-    means: Means
+    means: ModeMeans
     covariances: Covariances
 
-    def start(self) -> State:
+    def start(self) -> ModeState:
         form, n = self.form, len(self.model.targets)
         means = np.outer(self.means.start, form.start)
         means[0] += n**0.5 * form.constant_start
         means[0, 0] -= self.means.optimum
-        return State(means, np.zeros((len(self.covariances.left), form.size**2)))
+        return ModeState(means, np.zeros((len(self.covariances.left), form.size**2)))
 
-    def cross(self, span: Span, steps: np.ndarray, state: State) -> Passage:
+    def cross(self, span: Span, steps: np.ndarray, state: ModeState) -> Passage:
         """Solve across `span`, given the step sizes at the nodes where it imposes the recursion."""
         means = self.solve_means(span, steps, state.means)
         covariances = self.solve_covariances(span, steps, state.covariances, means)
@@ -67,7 +67,7 @@ class Recursion:
         scale = abs(squares).min(axis=0) + 1e-6 * abs(squares[:, 0, 0]).min() + np.finfo(float).tiny
         mean_error, consensus_error = len(self.model.curvatures) * squares[..., 0].T
         errors = np.column_stack([mean_error, consensus_error, self.model.curvatures[0] / 2 * mean_error])
-        return Passage(errors, float(np.max(missed / scale)), State(means[-1], covariances[-1]))
+        return Passage(errors, float(np.max(missed / scale)), ModeState(means[-1], covariances[-1]))
 
     def totals(self, squares: np.ndarray) -> np.ndarray:
         """Add squares by mode (axis −2) into those of the agents' average, and those of their disagreement."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dsgd_transient.engines.exact.collocation.covariances import Paired, Pooled
-from dsgd_transient.engines.exact.collocation.moments import Means, Recursion
+from dsgd_transient.engines.exact.collocation.moments import ModeMeans, Recursion
 from dsgd_transient.engines.exact.collocation.spans import DEGREE, Skipping, Span, Stepping
 from dsgd_transient.engines.exact.forms import central_form, own_form
 from dsgd_transient.engines.exact.pieces import Piece, side_by_side, stage_of
@@ -33,10 +33,10 @@ def recursions(trial: Trial) -> tuple[Recursion, Recursion]:
     start, misses = spectrum.project(trial.start[:, 0]), spectrum.project(optimum - model.targets)
     dense = isinstance(spectrum, DenseSpectrum)
     layout = Paired(model, decays, spectrum.vectors) if dense else Pooled(model, decays, np.ones(n))  # type: ignore[attr-defined]
-    own = Recursion(own_form(trial), model, Means(decays, start, misses, n**0.5 * optimum), layout)
+    own = Recursion(own_form(trial), model, ModeMeans(decays, start, misses, n**0.5 * optimum), layout)
 
     erasing, merged = np.array([0.0, 1.0]), np.array([misses[0], np.linalg.norm(misses[1:])])
-    means = Means(erasing, np.array([start[0], 0]), merged, n**0.5 * optimum)
+    means = ModeMeans(erasing, np.array([start[0], 0]), merged, n**0.5 * optimum)
     return own, Recursion(central_form(trial), model, means, Pooled(model, erasing, np.array([1, n - 1])))
 
 

@@ -7,7 +7,7 @@ from numpy.polynomial import chebyshev
 
 from dsgd_transient.engines.exact.forms import central_form, own_form
 from dsgd_transient.engines.exact.pieces import Listed, Piece, last_positive, side_by_side, stage_of
-from dsgd_transient.engines.exact.sizes import Layout, layout_of
+from dsgd_transient.engines.exact.sizes import Blocking, layout_of
 from dsgd_transient.engines.exact.squaring.agents import blocks_by_agent
 from dsgd_transient.engines.exact.squaring.jumps import Moments, batches, carried, squares, stacked
 from dsgd_transient.engines.exact.squaring.ladder import ALL, Ladder
@@ -25,7 +25,7 @@ LARGE_SIDE = 100
 """From this side of a block on, a curve's 32 steps an octave are not worth their jumps where the errors are rough."""
 
 
-class Stretch(Piece):
+class PairedPiece(Piece):
     """The samples of the algorithm and of centralized SGD on one grid."""
 
     def __init__(self, own: Samples, central: Samples) -> None:
@@ -52,7 +52,7 @@ class Stretch(Piece):
         if point is None or not doubt.any():
             return None if point is None else self.first + point * grid.period
         for later in (True, False)[point < grid.periods // 2 :]:
-            above = Stretch(self.own.half(later), self.central.half(later)).last_above(weights)
+            above = PairedPiece(self.own.half(later), self.central.half(later)).last_above(weights)
             if above is not None:
                 return above
         return None
@@ -61,7 +61,7 @@ class Stretch(Piece):
 def systems(trial: Trial) -> tuple[System, System]:
     """The trial's own, and centralized SGD's."""
     own, central, n = own_form(trial), central_form(trial), trial.network.n
-    blocks = blocks_by_mode(trial, own) if layout_of(trial) is Layout.MODES else blocks_by_agent(trial, own)
+    blocks = blocks_by_mode(trial, own) if layout_of(trial) is Blocking.MODES else blocks_by_agent(trial, own)
     return System(own, blocks, trial.schedule, n), System(central, central_blocks(trial, central), trial.schedule, n)
 
 
@@ -73,7 +73,7 @@ def stretches(trial: Trial) -> Iterator[Piece]:
             nothing = np.zeros((JUMPS + 1, 3))
             both = [Samples(ladder, grid, state, ALL, nothing) for ladder, state in zip(ladders, states, strict=True)]
             k, states = grid.last, [samples.end for samples in both]
-            yield Stretch(*both)
+            yield PairedPiece(*both)
         else:
             errors, states = zip(
                 *(stepped(each.system, k, state) for each, state in zip(ladders, states, strict=True)), strict=True
