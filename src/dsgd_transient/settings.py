@@ -1,12 +1,17 @@
 """The base of every validated setting."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.validation import refusal
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
 
 def existing(path: Path, info: ValidationInfo) -> Path:
@@ -30,7 +35,7 @@ Whole = Annotated[int, BeforeValidator(scientific)]
 File = Annotated[Path, AfterValidator(existing)]
 
 
-class Explaining(type(BaseModel)):  # type: ignore[misc]
+class Explaining(ModelMetaclass):
     """Turns a bad keyword into a message with a remedy. In `__init__`, this would also catch nested validation."""
 
     def __call__(cls: Any, *arguments: Any, **keywords: Any) -> Any:
