@@ -55,7 +55,7 @@ def mark_largest(values: Any, count: Any) -> None:
 
 @inline
 def smaller(a: Any, b: Any) -> Any:
-    """One instruction, where np.minimum takes several to pass on a NaN."""
+    """One instruction, where np.minimum takes several. It passes on a NaN only from `b`."""
     return np.where(a < b, a, b)
 
 

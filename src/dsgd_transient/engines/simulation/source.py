@@ -11,6 +11,9 @@ from dsgd_transient.algorithms.symbols import DRAWS, EXCHANGES, REDUCTIONS, TOP,
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.program import Program, Time
 
+BOUNDS = {"minimum": "smaller", "maximum": "larger"}
+"""The quicker forms in operations.py, for where one side is a plain number, as in a clip."""
+
 
 class Source:
     """`begin` sets the memory at step 0. `send` is the first stage, `receive` the last, and `relay` those between."""
@@ -152,6 +155,8 @@ class Sweep:
             # A division takes ten times as long as a product.
             with np.errstate(divide="ignore"):
                 function, arguments = "multiply", (arguments[0], float(np.reciprocal(arguments[1])))
+        if function in BOUNDS and not isinstance(arguments[1], Symbol):
+            return f"{BOUNDS[function]}({self.value(arguments[1])}, {self.value(arguments[0])})"
         return f"np.{function}({', '.join(map(self.value, arguments))})"
 
     def kept_slot(self, symbol: Symbol) -> str:
