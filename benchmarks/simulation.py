@@ -58,7 +58,9 @@ class Workload:
     def __str__(self) -> str:
         size = f"{self.size} features" if self.kind in DATA_PROBLEMS else f"dim {self.size}"
         compressor = [" ".join(map(str, self.constants["compressor"].values()))] if self.constants else []
-        conditions = ["staircase" if key == "step" else f"{key} {value}" for key, value in self.conditions.items()]
+        conditions = [
+            f"{key} {value.schedule(None) if key == 'step' else value}" for key, value in self.conditions.items()
+        ]
         words = [self.kind, size, f"{self.topology} of {self.n:,}", f"{self.runs:,} runs", self.algorithm]
         return ", ".join([*words, *compressor, *conditions])
 
@@ -85,7 +87,7 @@ WORKLOADS = [
     Workload("least_squares", 784),
     Workload("softmax", 64, "grid", 16),
     Workload("softmax", 784, runs=32),
-    Workload(topology="digraph", algorithm="sgp"),
+    Workload(topology="digraph", algorithm="sgp", conditions={"step": dt.Step(constant=0.001)}),
     Workload(topology="digraph", algorithm="push_pull"),
     Workload(topology="one_peer_exponential", n=64),
     Workload("quadratic", 1, conditions={"local_steps": 4}),
