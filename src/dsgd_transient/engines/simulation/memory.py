@@ -14,7 +14,7 @@ from dsgd_transient.engines.simulation.vectors import Vector, build, on_stack, p
 
 MAX_ON_STACK = 2048
 """In numbers. A longer working vector goes on the heap, since a thread's stack could overflow."""
-ALWAYS_ON_HEAP = ("centre", "mean")
+ALWAYS_ON_HEAP = ("memory", "centre", "mean")
 """LLVM would hold these in registers, run out of them, and copy them from place to place at every step."""
 
 
