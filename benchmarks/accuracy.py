@@ -7,7 +7,7 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from benchmarks.accuracy_cases import DEVELOPMENT, HELD_OUT, Comparison
+from benchmarks.accuracy_cases import DEVELOPMENT, HELD_OUT, Specimen
 from dsgd_transient.engines.catalogue import engine_named
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
@@ -27,7 +27,7 @@ GROUPS = {"development": DEVELOPMENT, "held-out": HELD_OUT}
 
 @dataclass(frozen=True)
 class Outcome:
-    case: Comparison
+    case: Specimen
     simulated: Estimate
     approximate: Estimate
 
@@ -51,7 +51,7 @@ class Outcome:
         return f"| {self.case} | {truth} | out_of_range | {'**no answer**' if self.owed else ''} |"
 
 
-def simulated(case: Comparison, folder: Path) -> Estimate:
+def simulated(case: Specimen, folder: Path) -> Estimate:
     file = folder / f"{digest(str(case), PRECISION, WORK)}.json"
     if not file.exists():
         file.write_text(json.dumps(asdict(simulate(case.trial()))))

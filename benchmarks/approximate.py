@@ -1,7 +1,8 @@
-"""The approximate engine on real sizes: its time, its memory, and its own forecast of both."""
+"""The approximate engine on real sizes: its time, its memory, and its own forecast of the time."""
 
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +24,23 @@ def pictures(rows: int, pixels: int) -> tuple[np.ndarray, np.ndarray]:
     return np.clip(ink, 0, 1, out=ink), labels
 
 
-def timed(rows: int | None, n: int, algorithm: str, penalty: float) -> tuple[float, float, str, float]:
-    """Seconds from the rows in memory to K_T, the engine's forecast of its own part, the status, and peak memory."""
+class Timing(NamedTuple):
+    setup: float
+    """Seconds to load the rows, share them out and find x*."""
+    engine: float
+    forecast: float
+    status: str
+    megabytes: float
+
+
+def timed(rows: int | None, n: int, algorithm: str, penalty: float) -> Timing:
     data = pictures(rows, 784) if rows else None
     began = time.process_time()
     trial = Trial.of(dt.Logistic(data=data, split="by_label", penalty=penalty), dt.network("ring", n), algorithm)
-    forecast = ENGINE.cost(trial, Goal()).seconds
+    ready = time.process_time()
     status = ENGINE.measure(trial, Goal(), Workspace()).estimate.status
-    return time.process_time() - began, forecast, status, peak_megabytes()
+    took = time.process_time() - ready
+    return Timing(ready - began, took, ENGINE.cost(trial, Goal()).seconds, status, peak_megabytes())
 
 
 def rows() -> Iterator[Row]:
@@ -43,10 +53,11 @@ def rows() -> Iterator[Row]:
         (None, 256, "dsgd", 1),
     ]
     for size, n, algorithm, penalty in cases:
-        took, forecast, status, megabytes = apart(timed, size, n, algorithm, penalty)
+        timing = apart(timed, size, n, algorithm, penalty)
         data = f"{size:,} rows of 785 features" if size else "the digits"
         work = f"Approximate K_T of {algorithm}: {data}, penalty {penalty:g}, ring of {n:,}"
-        yield Row(work, f"{took:.3g} s, {status}", f"forecast: {forecast:.2g} s", megabytes=megabytes)
+        ours = f"{timing.engine:.3g} s, after {timing.setup:.2g} s of set-up; {timing.status}"
+        yield Row(work, ours, f"its forecast: {timing.forecast:.2g} s", megabytes=timing.megabytes)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,10 @@ def approximate_cost(trial: Trial, goal: Goal) -> Cost:
 def products(trial: Trial, model: QuadraticModel, expected: float) -> float:
     """GMRES and the probes need few where, at K_T, mixing pulls much harder than the curvature does."""
     stiffness = trial.schedule.at(expected).item() * model.curvatures.max() / trial.network.gap
-    return 130 + 1500 * min(stiffness, 1) ** 0.5
+    # Flat directions make the errors large, and in a small problem each draw says little about their bending.
+    flatness = model.curvatures.max() / max(model.curvatures.min(), model.curvatures.max() / 1000)
+    for_bending = 0 if model.quadratic else 25 * flatness * min(1, 3000 / trial.start.size)
+    return 130 + (700 + for_bending) * min(stiffness, 1) ** 0.5
 
 
 def transform_seconds(trial: Trial, model: QuadraticModel) -> float:

@@ -11,7 +11,7 @@ from dsgd_transient.engines.approximate.cost import approximate_cost
 from dsgd_transient.engines.approximate.limits import beyond_the_model, unmet_need
 from dsgd_transient.engines.approximate.means import StalledError
 from dsgd_transient.engines.approximate.path import Path
-from dsgd_transient.engines.approximate.reading import REMEDY, Reading, out_of_range
+from dsgd_transient.engines.approximate.reading import REMEDY, DoubtedErrors, out_of_range
 from dsgd_transient.engines.approximate.stability import UnstableError
 from dsgd_transient.engines.approximate.stopping import followed
 from dsgd_transient.engines.approximate.strides import LAST_STEP
@@ -41,7 +41,7 @@ class Approximate(Engine):
                 workspace.progress(step)
         except (UnstableError, StalledError):
             return blank(trial, steps)
-        return vouched(trial, Reading.of(path.points, steps))
+        return vouched(trial, DoubtedErrors.of(path.points, steps))
 
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
         nothing = blank(trial, recorded_steps(goal.horizon or 1))
@@ -59,7 +59,7 @@ class Approximate(Engine):
         except StalledError:
             return Measurement(out_of_range("The agents' Hessians differ too much for so long a step."), nothing)
 
-        reading = Reading.of(points, recorded_steps(points[-1].step))
+        reading = DoubtedErrors.of(points, recorded_steps(points[-1].step))
         if points[-1].step > LAST_STEP:
             found = out_of_range("The ratio had not settled by step 10⁴⁰.")
         else:
@@ -67,7 +67,7 @@ class Approximate(Engine):
         return Measurement(found, vouched(trial, reading))
 
 
-def vouched(trial: Trial, reading: Reading) -> Curves:
+def vouched(trial: Trial, reading: DoubtedErrors) -> Curves:
     curves = blank(trial, reading.steps)
     return replace(curves, errors=reading.vouched[None, :, : curves.errors.shape[-1]])
 

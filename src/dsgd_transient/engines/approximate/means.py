@@ -17,7 +17,7 @@ class StalledError(Exception):
     """GMRES did not converge."""
 
 
-class Means:
+class MeanErrors:
     """The mean of the rule's state, by mode, component and axis. A step adds A·state + B·(H_i·error + b_i) to it."""
 
     def __init__(self, modes: Modes) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dsgd_transient.engines.approximate.means import Means
+from dsgd_transient.engines.approximate.means import MeanErrors
 from dsgd_transient.engines.approximate.modes import Modes
 from dsgd_transient.engines.approximate.spread import Spread
 from dsgd_transient.engines.approximate.strides import Stride
@@ -16,7 +16,7 @@ class Method:
         metric = trial.metric
         self.excess = trial.instance.excess if metric == "objective" else None
         """The true metric, where the model has only its quadratic part."""
-        self.modes, self.means, self.spread = modes, Means(modes), Spread(modes)
+        self.modes, self.means, self.spread = modes, MeanErrors(modes), Spread(modes)
         on_axes = modes.model.curvatures / 2 if metric == "objective" else np.ones_like(modes.model.curvatures)
         self.weights = np.append(on_axes, 1 / modes.model.n if metric == "agents" else 0)
         """What takes `Modes.totals` to the metric."""

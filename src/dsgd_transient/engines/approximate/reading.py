@@ -34,7 +34,7 @@ def out_of_range(cause: str) -> Estimate:
 
 
 @dataclass(frozen=True)
-class Reading:
+class DoubtedErrors:
     """A path's corrected errors and its doubts, on given steps. Doubts are infinite where they were not measured."""
 
     steps: np.ndarray
@@ -45,7 +45,7 @@ class Reading:
     """By step: the share by which either error in the metric may be off."""
 
     @classmethod
-    def of(cls, points: list[Point], steps: np.ndarray) -> "Reading":
+    def of(cls, points: list[Point], steps: np.ndarray) -> "DoubtedErrors":
         logarithms = {point.step: np.log(np.maximum(point.errors, np.finfo(float).tiny)) for point in points}
         unsettled = interpolated({point.step: np.array([point.start, point.swing]) for point in points}, steps)
         probed = {point.step: point.shifts for point in points if point.shifts is not None}
