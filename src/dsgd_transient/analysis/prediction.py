@@ -107,7 +107,7 @@ def lags_and_variances(form: LinearForm, decays: np.ndarray) -> tuple[np.ndarray
     variances = np.linalg.solve(paired(changes), -outer(gains, gains)[..., None])[..., 0, 0]
     variances /= VANISHING_STEPS[:, None] ** 2
     lags[abs(lags) * distinct < 1e-8] = 0
-    if not (np.allclose(*lags, rtol=1e-3) and np.allclose(*variances, rtol=1e-3)):
+    if not all(np.allclose(values[0], values[1], rtol=1e-3) for values in (lags, variances)):
         return None
     return np.append(0, lags[0, position]), np.append(0, variances[0, position])
 
