@@ -69,12 +69,26 @@ def test_schedules_batches_and_metrics(conditions):
         (dt.Logistic(data=table(6, 2)), "dsgd", RING, {"batch": 3}, 8),
         (Softmax(data=table(5, 4)), "dsgt", RING, {}, 8),
         (own_rows, "dsgd", RING, {"batch": 2}, 8),
+        (dt.Logistic(data=table(64, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}, 4),
+        (LeastSquares(data=table(65, 9)), "sgp", dt.network("directed_ring", 4), {"link_failure": 0.3}, 4),
+        (Softmax(data=table(22, 3)), "dsgt", dt.network("erdos_renyi", 32, probability=0.6), {"batch": 2}, 4),
         (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("complete", 6), {"batch": 3, "metric": "objective"}, 1),
         (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("random_matching", 7), {"link_failure": 0.2}, 1),
         (LeastSquares(data=table(141, 9)), "sgp", dt.network("directed_ring", 4), {"link_failure": 0.3}, 1),
-        (Softmax(data=table(44, 3)), "dsmt", dt.network("erdos_renyi", 32, probability=0.6), {"metric": "worst"}, 1),
+        (Softmax(data=table(50, 3)), "dsmt", dt.network("erdos_renyi", 32, probability=0.6), {"metric": "worst"}, 1),
     ],
-    ids=["short rows", "short classes", "own", "pooled", "matched", "failing", "dense"],
+    ids=[
+        "short rows",
+        "short classes",
+        "own",
+        "4 matched",
+        "4 failing",
+        "4 dense",
+        "pooled",
+        "matched",
+        "failing",
+        "dense",
+    ],
 )
 def test_rows_of_data(problem, name, network, conditions, width):
     trial = Trial.of(problem, network, name, **conditions)
@@ -92,7 +106,7 @@ def test_a_rule_that_reads_a_gradient_on_data_twice():
             g, step, w, _ = yield x
             x = w @ (x - step * g / (1 + np.linalg.norm(g, axis=1, keepdims=True)))
 
-    assert_replays(Trial.of(Softmax(data=table(44, 3)), RING, normalised), method, steps=10)
+    assert_replays(Trial.of(Softmax(data=table(50, 3)), RING, normalised), method, steps=10)
 
 
 def test_the_bounds_check_catches_an_index_past_the_end(bounds_checked):
@@ -130,8 +144,9 @@ def test_the_samples_are_those_of_the_first_release(problem, released):
         (dt.Ridge(), "dsgd", RING, {"metric": "objective", "local_steps": 3}),
         (bent, twice, RING, {"link_failure": 0.2, "metric": "worst"}),
         (dt.Logistic(data=table(130, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}),
+        (dt.Logistic(data=table(64, 2)), "dsgd", dt.network("random_matching", 7), {"metric": "objective"}),
     ],
-    ids=["draws", "objective", "links", "single runs"],
+    ids=["draws", "objective", "links", "single runs", "four runs"],
 )
 def test_a_run_depends_on_no_other_run_thread_pause_or_restart(problem, name, network, conditions):
     trial = Trial.of(problem, network, name, **conditions)

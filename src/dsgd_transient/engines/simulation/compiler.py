@@ -22,7 +22,7 @@ from dsgd_transient.problems.scored import ScoredGradient
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = (
     *("begin", "send", "relay", "receive"),
-    *("any_gradient", "scored_gradient", "pick_row", "score_eight_runs", "score_one_run"),
+    *("any_gradient", "scored_gradient", "pick_row", "score_several_runs", "score_one_run"),
     *("hear_all", "multiply_all", "record"),
 )
 """The functions that `advance` calls, and that differ from kernel to kernel."""

@@ -3,8 +3,8 @@
 Rules and gradients are written as scalar code. Given lanes in place of floats, the same lines advance eight runs at
 once, at the processor's full vector width, with nothing left to the compiler's loop vectoriser.
 
-On long rows of data the kernel takes one run at a time. Its lanes then have width 1 and are plain floats to LLVM,
-whose loop vectoriser works along the coordinates instead.
+On longer rows of data the kernel takes four runs at a time, or one. Lanes of width 1 are plain floats to LLVM, whose
+loop vectoriser works along the coordinates instead.
 """
 
 import operator
@@ -79,9 +79,12 @@ def joined(builder: Any, values: list[Any]) -> Any:
 @lower_cast(types.Boolean, Lanes)
 @lower_cast(Lanes, Lanes)
 def broadcast(context: Any, builder: Any, scalar: Any, lanes: Lanes, value: Any) -> Any:
-    """From a number, or from a single lane."""
+    """From a number, or from fewer lanes, which then repeat."""
     if isinstance(lanes, Twin):
         return joined(builder, 2 * [context.cast(builder, value, scalar, lanes.half)])
+    if is_wide(value):
+        places = [lane % scalar.width for lane in range(lanes.width)]
+        return builder.shuffle_vector(value, value, ir.VectorType(ir.IntType(32), lanes.width)(places))
     value = context.cast(builder, value, scalar.dtype if isinstance(scalar, Lanes) else scalar, lanes.dtype)
     if lanes.width == 1:
         return value

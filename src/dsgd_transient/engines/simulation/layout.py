@@ -14,8 +14,10 @@ from dsgd_transient.problems.scored import ScoredGradient
 
 MAX_TILE = 5
 """Five sums of eight numbers, a weight and a message fit in the sixteen registers of AVX2."""
-MIN_FEATURES, MIN_DIM = 24, 128
-"""From this size on, a `ScoredGradient` is quicker one run at a time."""
+FOUR_RUNS_DIM = 64
+"""From this size on, a `ScoredGradient` is quicker four runs at a time."""
+ONE_RUN_FEATURES, ONE_RUN_DIM = 48, 128
+"""From this size on, it is quicker one run at a time."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Layout:
     def of(cls, program: Program, oracle: Oracle) -> "Layout":
         instance = oracle.instance
         features = instance.gradient.features if isinstance(instance.gradient, ScoredGradient) else 0
-        width = 1 if suits_single_runs(program.rule, features) else LANES
+        width = width_for(program.rule, features)
         return cls(
             width=width,
             dim=program.rule.dim,
@@ -109,13 +111,15 @@ class Layout:
         return list(accumulate((length + -length % LANES for length in self.working), initial=0))
 
 
-def suits_single_runs(rule: Rule, features: int) -> bool:
-    """Eight runs at once would have to interleave eight long rows, and would overflow the cache.
+def width_for(rule: Rule, features: int) -> int:
+    """On data, the long vectors of eight runs would overflow the cache. A single run also need not interleave rows.
 
-    A single run cannot draw or select its coordinates with vector instructions, so such rules keep their eight lanes.
+    Fewer runs are slower to draw or select their coordinates, so such rules keep their eight lanes.
     """
     by_coordinate = any(symbol.function in (TOP, "uniform", "normal") for symbol in rule.symbols)
-    return features >= MIN_FEATURES and rule.dim >= MIN_DIM and not by_coordinate
+    if by_coordinate or not features or rule.dim < FOUR_RUNS_DIM:
+        return LANES
+    return 1 if features >= ONE_RUN_FEATURES and rule.dim >= ONE_RUN_DIM else 4
 
 
 def whole_tiles(length: int, width: int) -> int:

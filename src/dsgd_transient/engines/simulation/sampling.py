@@ -68,7 +68,7 @@ def scored_gradient(work: Work, x: Any, agent: int, setup: Setup, stream: Any) -
             upcoming = np.intp(only_lane(first + peek_index(stream, end - first))) * COLUMNS
             score_one_run(work, x, row, table, upcoming)
         else:
-            score_eight_runs(work, x, table, begins)
+            score_several_runs(work, x, table, begins)
         problem_function(twins(work.slope, work.central_slope), row)
 
         for j in range(SCORES):
@@ -93,7 +93,7 @@ def pick_row(agent: int, setup: Setup, stream: Any) -> Any:
     return (first + next_index(stream, end - first)) * COLUMNS
 
 
-def score_eight_runs(work: Work, x: Any, table: Any, begins: Any) -> None:
+def score_several_runs(work: Work, x: Any, table: Any, begins: Any) -> None:
     """Interleave the runs' rows in `work.row`, and take their scores on the way."""
     for j in range(SCORES):
         work.slope[j] = work.central_slope[j] = 0.0
