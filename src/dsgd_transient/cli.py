@@ -19,7 +19,11 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=version("dsgd-transient"))
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("init", help="write a starter config.yaml here")
-    commands.add_parser("run", help="run the workflow on config.yaml; takes Snakemake's options", add_help=False)
+    commands.add_parser(
+        "run",
+        help="run the workflow on config.yaml, or the config named next; takes Snakemake's options",
+        add_help=False,
+    )
     arguments, options = parser.parse_known_args()
     if arguments.command == "run":
         run(options)
@@ -40,6 +44,8 @@ def init() -> None:
 
 def run(options: list[str]) -> None:
     """Hand over to Snakemake, filling in the config and the cores where the options leave them open."""
+    if options and options[0].endswith((".yaml", ".yml")):  # Snakemake would take it for a file to make.
+        options = ["--configfile", *options]
     peek = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     peek.add_argument("--configfile", "--configfiles", nargs="+")
     peek.add_argument("--cores", "-c", "--jobs", "-j", "--profile", nargs="?", const=True)

@@ -150,3 +150,12 @@ def test_the_profile_slurm_is_the_users_own_if_there_is_one(tmp_path, monkeypatc
     (tmp_path / "home/snakemake/slurm").mkdir(parents=True)
     (tmp_path / "home/snakemake/slurm/config.yaml").write_text("jobs: 3")
     assert cli.with_cluster_profile(options) == options
+
+
+def test_a_config_named_after_run_is_the_config_and_no_target(tmp_path, monkeypatch):
+    commands = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli.os, "execv", lambda program, command: commands.append(command))
+    cli.run(["mine.yaml", "--dry-run"])
+    cli.run(["--configfile", "mine.yaml", "--dry-run"])
+    assert commands[0] == commands[1]
