@@ -220,3 +220,18 @@ def test_a_varied_constant_is_named_once_and_its_baseline_stays_in_the_panel(res
     ax = on_axes(dt.plots.errors, results, entry="squeezed", level=0.5)
     assert [label.partition(":")[0] for label in labels(ax)[:2]] == ["DSGD", "CHOCO-SGD, random-k"]
     assert "compressor share 0.5" in ax.get_title().replace("\n", " ")
+
+
+def test_the_lines_of_a_users_networks_differ_in_colour(tmp_path):
+    for name, links in {"a.csv": "0,1\n1,2\n2,3\n", "b.csv": "0,1\n1,2\n2,3\n3,4\n"}.items():
+        (tmp_path / name).write_text(links)
+    networks = [{"file": file} for file in sorted(tmp_path.iterdir())]
+    experiment = {"name": "own", "problem": {"kind": "quadratic"}, "engines": ["exact"], "networks": networks}
+    ax = on_axes(dt.plots.rates, dt.sweep({"experiments": [experiment]}, threads=1))
+    first, second = ax.get_lines()[:2]
+    assert first.get_color() != second.get_color()
+
+
+def test_a_panel_of_predictions_says_which_setting_it_varies(results):
+    ax = on_axes(dt.plots.prediction, results, entry="varied", varied="threshold")
+    assert "varying threshold" in ax.get_title().replace("\n", " ")

@@ -46,11 +46,12 @@ def algorithm_places(cases: pd.DataFrame) -> dict[str, int]:
 
 
 def topology_look(view: View, case: Any) -> tuple[Any, str]:
-    """A user's own networks are black. They, and a family's second form, take markers in turn."""
+    """A user's own networks take colours in turn, from black. They, and a family's second form, take markers too."""
     forms = list(dict.fromkeys([*view.whole.topology[view.whole.family == case.family], case.topology]))
     place = forms.index(case.topology)
     if not case.family:
-        return "black", MARKERS[::-1][place % len(MARKERS)]
+        colours = ["black", *COLOURS]
+        return colours[place % len(colours)], MARKERS[::-1][place % len(MARKERS)]
     family = FAMILIES[case.family]
     markers = [family.marker, *MARKERS[::-1].replace(family.marker, "")]
     return family.colour, markers[place % len(markers)]

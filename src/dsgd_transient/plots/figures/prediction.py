@@ -16,6 +16,9 @@ def prediction(view: View, ax: Axes) -> None:
     swept = known.cases.level.notna().all()
     for series in series_of(known, ax, ("entry" if swept else "experiment", "algorithm", "topology", "metric")):
         draw_times(ax, series, series.cases.predicted, unit=series.cases.predicted, joined=not swept)
+    keys = known.cases.varied.unique()
+    if swept and len(keys) == 1 < view.whole.varied.nunique():  # No axis names it here.
+        ax.set_title(f"{ax.get_title()}, varying {view.words.axis(keys[0])}")
     label_axes(ax, view.words.axis("predicted"), view.words.axis("prediction"), yscale="linear")
     if len(known.cases):
         ax.axhline(1, **THEORY)
