@@ -14,7 +14,7 @@ COLUMNS = {
     **dict.fromkeys(["link_failure", "from_hessians", "from_noise"], 0.0),
     **{"entry": "e", "level": np.nan, "problem": "quadratic", "problem_words": "a quadratic", "placement": "slowest"},
     **{"algorithm": "dsgd", "algorithm_name": "dsgd", "algorithm_label": "DSGD", "builtin": True},
-    **{"weights": "lazy_metropolis", "modal": True, "messages": 2.0, "bits": 64.0, "ranked": False},
+    **{"weights": "lazy_metropolis", "modal": True, "messages": 2.0, "bits": 64.0, "ranked": False, "baseline": False},
     **{"metric": "agents", "threshold": 2.0, "seed": 0, "runs": 200, "status": "ok"},
     **{"step": "3/(k + 6)", "step_scale": 3.0, "step_offset": 6.0},
 }

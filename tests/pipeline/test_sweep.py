@@ -75,3 +75,17 @@ def test_the_table_of_topologies_says_which_form_a_row_is(compared):
 def test_a_problem_that_ignores_the_network_has_one_form():
     peers = swept(EXACT | {"problem": {"kind": "ridge"}, "networks": [{"topology": "ring", "sizes": [9]}]}).peers
     assert set(peers.targets) == {""} and peers.set_index("topology").transient_time["grid"] == 1036
+
+
+def test_a_peer_out_of_the_approximations_range_gets_no_value_from_the_closed_form():
+    changes = {"problem": {"kind": "logistic"}, "engines": ["approximate"]}
+    peers = swept(EXACT | changes | {"networks": [{"topology": "ring", "sizes": [4]}]}).peers.set_index("topology")
+    # With four agents the grid is the ring.
+    assert peers.status["grid"] == peers.status["ring"] == "out_of_range" and np.isnan(peers.transient_time["grid"])
+
+
+def test_an_algorithm_without_the_varied_constant_is_a_baseline():
+    vary = {"algorithm.inertia": [0.5], "threshold": [3]}
+    rings = [{"topology": "ring", "sizes": [6]}]
+    cases = swept(EXACT | {"algorithms": ["dsgd", "momentum"], "vary": vary, "networks": rings}).cases
+    assert cases.baseline.tolist() == [True, False, False, False]

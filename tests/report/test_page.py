@@ -183,3 +183,20 @@ def test_results_narrow_to_some_experiments():
     assert "claims" in results.only("a").tables
     with pytest.raises(InputError, match="Use a, b"):
         results.only(["c"])
+
+
+def test_a_baseline_is_told_once_and_without_the_constant_that_it_lacks():
+    def variant(inertia):
+        shared = {"experiment": f"e {inertia}", "varied": "algorithm.inertia", "setting": inertia}
+        own = {"algorithm": "mine", "algorithm_name": "mine", "algorithm_label": "Mine", "builtin": False}
+        return together(one(70, baseline=True, note="Mind this.", **shared), one(100 * float(inertia), **shared, **own))
+
+    text = words(together(variant("0.5"), variant("9e-1")))
+    assert "K_T is 70 for DSGD; 50 for “Mine” with the inertia set to 0.5; 90 for “Mine” with" in text
+    assert "set to 9e-1. Mind the note on 1 case." in text
+    assert "Experiment “e”, for DSGD. Mind this." in text
+
+
+def test_the_closed_forms_largest_miss_is_not_rounded_below_its_median():
+    text = words(cases(lambda n, gap: 1.000246 * the_law(n, gap)))
+    assert "0.025% in the median and by 0.025% at most" in text

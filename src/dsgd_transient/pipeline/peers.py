@@ -75,9 +75,10 @@ def quick_answer(case: Case, context: Context) -> dict[str, Any] | None:
     except InputError:  # There is no grid of 11 agents, and not every rule fits every family.
         return None
     prediction = predicted(trial, case.threshold)
-    for engine, found in affordable_estimates(trial, Goal(threshold=case.threshold)):
-        if found.status != "out_of_range":
-            return result_columns(case.but(engine=engine), trial, found, prediction)
+    if answer := next(affordable_estimates(trial, Goal(threshold=case.threshold)), None):
+        # Even `out_of_range` stands: the closed form rests on all that the approximate engine assumes, and more.
+        engine, found = answer
+        return result_columns(case.but(engine=engine), trial, found, prediction)
     if prediction is None:
         return None
     columns = result_columns(case, trial, Estimate("ok", prediction.total), prediction)
@@ -85,6 +86,7 @@ def quick_answer(case: Case, context: Context) -> dict[str, Any] | None:
 
 
 def affordable_estimates(trial: Trial, goal: Goal) -> Iterator[tuple[str, Estimate]]:
+    """The exact one first."""
     for name, engine in ((name, kind.load()) for name, kind in ENGINES.items() if not kind.sampled):
         with suppress(InputError):
             if not engine.obstacle(trial) and measure.cost(engine, trial, goal).seconds <= AFFORDABLE_SECONDS:

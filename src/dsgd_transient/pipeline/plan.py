@@ -30,6 +30,8 @@ class Label:
     algorithm_label: str
     algorithm_entry: str
     """The algorithm's title before `vary` changed a constant."""
+    baseline: bool
+    """The algorithm lacks the constant that is varied, so the setting does not touch this case."""
     topology: str
     topology_label: str
     ranked: bool = False

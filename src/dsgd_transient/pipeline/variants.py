@@ -38,6 +38,11 @@ class Variant:
     level: float | None = None
     """The value, if it has a place on an axis."""
 
+    def spares(self, algorithm: AlgorithmChoice) -> bool:
+        """Whether it varies a constant that this algorithm does not have."""
+        owner, *constant = self.key.split(".")
+        return owner == "algorithm" and constant_of(algorithm, constant) is ABSENT
+
 
 def variants(experiment: Experiment, folder: Path, where: str) -> Iterator[Variant]:
     if not experiment.vary:

@@ -54,15 +54,12 @@ def distances(pairs: pd.DataFrame) -> str:
     return f"The largest difference is {100 * miss.max():.1f}%." if len(miss) else ""
 
 
-def prediction(tables: dict[str, pd.DataFrame]) -> Iterator[Paragraph]:
-    if "prediction" not in tables:
-        return
-    table = tables["prediction"]
+def prediction(table: pd.DataFrame) -> Iterator[Paragraph]:
     late = table[is_exact(table.engine) & (table.transient_time > LATE)]
     if len(late) > 1:
         miss = 100 * (late.ratio - 1).abs()
         yield Paragraph(
             "The closed form.",
             f"Over the {len(late):,} exact cases with K_T above a million, it misses by {miss.median():.3f}% in the "
-            f"median and by {miss.max():.1f}% at most.",
+            f"median and by {miss.max():.{3 if miss.max() < 1 else 1}f}% at most.",
         )

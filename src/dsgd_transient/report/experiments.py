@@ -31,6 +31,12 @@ def experiments(cases: pd.DataFrame, usual: Any = None) -> list[Paragraph]:
     ]
 
 
+def baselines_once(cases: pd.DataFrame) -> pd.DataFrame:
+    """An algorithm that lacks a varied constant is one case, with no setting, though each variant lists it."""
+    repeated = cases.baseline & cases.duplicated(["entry", "baseline", "algorithm", "engine", "topology", "n"])
+    return cases.assign(varied=cases.varied.mask(cases.baseline, ""))[~repeated]
+
+
 def subject(entry: pd.DataFrame) -> str:
     rows = list(entry.itertuples())
     algorithms = listed(map(phrases.algorithm_words, rows), MOST_LISTED)
@@ -65,7 +71,7 @@ def conditions(entry: pd.DataFrame, usual: Any) -> str:
 
 
 def found(entry: pd.DataFrame) -> str:
-    cases = most_trusted(entry, CASE)
+    cases = most_trusted(baselines_once(entry), CASE)
     known = cases.dropna(subset="transient_time")
     lacking = [
         f"{share(len(group), len(cases))}{WITHOUT_A_VALUE[status]}."
@@ -113,7 +119,7 @@ def which(case: Any, cases: pd.DataFrame) -> str:
 
 def notes(cases: pd.DataFrame) -> Iterator[Paragraph]:
     """Each note once, with the cases that it is about. An experiment with many shows the first few."""
-    for _, entry in cases.groupby("entry", sort=False):
+    for _, entry in baselines_once(cases).groupby("entry", sort=False):
         groups = list(entry[entry.note != ""].groupby("note", sort=False))
         name = phrases.entry_name(entry.iloc[0])
         for note, group in groups[:MOST_LISTED]:

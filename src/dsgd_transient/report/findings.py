@@ -12,6 +12,7 @@ from dsgd_transient.analysis import comparisons, standing
 from dsgd_transient.analysis.fits import is_approximate, is_exact
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report import checks, phrases
+from dsgd_transient.report.experiments import baselines_once
 from dsgd_transient.report.ledgers import chapter, literature_findings
 from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences, span
 from dsgd_transient.report.results import Results
@@ -33,12 +34,14 @@ CONSEQUENCES = {
 
 def findings(results: Results) -> dict[str, list[Paragraph]]:
     cases, tables = results.cases, results.tables
+    distinct = baselines_once(cases)
+    closed_form = checks.prediction(comparisons.prediction(distinct)) if "prediction" in tables else []
     sections = {
-        "law": [*growth(cases)],
+        "law": [*growth(distinct)],
         "data": [*data(cases)],
-        "networks": [*rankings(tables["topologies"], cases)] if "topologies" in tables else [],
+        "networks": [*rankings(tables["topologies"], distinct)] if "topologies" in tables else [],
         "algorithms": [*powers(cases)],
-        "checks": [*checks.agreement(tables), *checks.prediction(tables)],
+        "checks": [*checks.agreement(tables), *closed_form],
         "claims": [Paragraph("In all.", chapter(tables["claims"]))] if "claims" in tables else [],
         "literature": [*literature_findings(tables["literature"])] if "literature" in tables else [],
     }

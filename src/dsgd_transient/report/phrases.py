@@ -1,6 +1,7 @@
 """The pieces of the report's sentences. A user's name always stands in quotes, so that any name reads well."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from dsgd_transient.engines.catalogue import ENGINES
 
 MOST_LISTED = 6
+NUMBER = re.compile(r"-?[\d._]+([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def variant_name(case: Any) -> str:
 
 
 def setting_words(case: Any) -> str:
-    value = case.setting if case.setting.replace(".", "").isdigit() else f"“{case.setting}”"
+    value = case.setting if NUMBER.fullmatch(case.setting) else f"“{case.setting}”"
     return f"{key_words(case.varied)} set to {value}"
 
 

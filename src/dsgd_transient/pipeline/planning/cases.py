@@ -58,7 +58,7 @@ def variant_cases(variant: Variant, unvaried: Experiment, where: str, networks: 
     experiment, seen = variant.experiment, set()
     place = variant.name, experiment.name, experiment.title, variant.key, variant.level, variant.setting
     names = [
-        (algorithm.title, algorithm.legend, original.title)
+        (algorithm.title, algorithm.legend, original.title, variant.spares(original))
         for algorithm, original in zip(experiment.algorithms, unvaried.algorithms, strict=True)
     ]
     for index, entry in enumerate(experiment.networks):
