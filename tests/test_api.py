@@ -110,3 +110,43 @@ def test_every_public_name_exists():
 def test_a_bad_keyword_of_any_class_gets_a_remedy(kind, keywords, words):
     with pytest.raises(dt.InputError, match=words):
         kind(**keywords)
+
+
+@pytest.mark.parametrize("engine", ["simulation", "exact"])
+def test_no_transient_time_is_read_off_rounding_errors(engine):
+    noiseless = dt.Ridge(noise_variance=0, penalty=0, placement="identical")
+    found = dt.transient_time(noiseless, dt.network("ring", 6), engine=engine, step={"constant": 0.5}, runs=32)
+    assert found.status == "not_reached" and "floating point" in found.note
+
+
+def test_no_offset_is_offered_for_a_rule_that_is_slowly_unstable():
+    def overreaching(x, gradient, step, mix):
+        return 1.0005 * mix(x) - 0.0005 * x - step * gradient
+
+    # W has an eigenvalue just short of −1, which the rule tips over.
+    swing = dt.network(matrix=[[1e-4, 1 - 1e-4], [1 - 1e-4, 1e-4]])
+    options = {"algorithm": overreaching, "engine": "exact", "local_steps": 2}
+    found = dt.transient_time(dt.Quadratic(), swing, **options)
+    assert found.status == "diverged" and "cures" not in found.note
+
+
+def test_a_ratio_that_is_still_before_the_errors_underflow_is_read():
+    noiseless = dt.Ridge(noise_variance=0, penalty=0, placement="identical")
+    assert dt.transient_time(noiseless, dt.network("ring", 6), engine="exact").status == "no_transient"
+
+
+def test_a_ratio_that_creeps_up_under_a_slowly_shrinking_step_is_not_called_settled():
+    def heavy_ball(x, gradient, step, mix, m):
+        m = 0.5 * m + gradient
+        return mix(x - step * m), m
+
+    case = dt.Quadratic(curvatures=[1, 1]), dt.network("star", 5)
+    options = {"algorithm": heavy_ball, "step": {"power": 0.3}, "threshold": 50, "runs": 64, "max_steps": 30_000}
+    assert dt.transient_time(*case, engine="exact", **options).value > 10**7
+    assert dt.transient_time(*case, **options).status == "not_reached"
+
+
+def test_a_simulation_says_that_it_can_miss_a_brief_rise_at_a_stage():
+    step = {"stages": [[0, 0.1], [2000, 0.2]]}
+    found = dt.transient_time(dt.Quadratic(), dt.network("ring", 4), step=step, threshold=50, runs=32)
+    assert found.value < 2000 and "step 2,000" in found.note

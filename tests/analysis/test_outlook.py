@@ -97,3 +97,32 @@ def test_a_step_that_is_too_short_for_the_law_is_noted():
     options = {"engine": "exact", "step": {"scale": 0.4, "offset": 6}}
     assert "scale·μ = 0.4" in dt.transient_time(dt.Quadratic(), RING, **options).note
     assert "scale·μ" not in dt.transient_time(dt.Quadratic(curvatures=[2]), RING, **options).note
+
+
+def test_a_rule_is_held_only_to_the_pace_of_a_slow_sgd():
+    def root(x, gradient, step, mix):
+        return mix(x - 0.3 * step**0.5 * gradient)
+
+    options = {"algorithm": root, "engine": "exact", "step": {"scale": 0.1, "offset": 5}}
+    last = dt.simulate(dt.Quadratic(), RING, 1e12, **options).iloc[-1]
+    assert last.dsgd_error < last.sgd_error
+    assert dt.transient_time(dt.Quadratic(), RING, **options).status == "ok"
+
+
+@pytest.mark.parametrize("power", [1, 0.5])
+def test_a_pull_towards_the_optimum_does_not_hide_a_wrong_effective_step(power):
+    def hasty(x, gradient, step, mix):
+        return mix(x - 5 * step * (gradient + 0.5 * x))
+
+    step = {"scale": 2, "offset": 400, "power": power}
+    last = dt.simulate(dt.Quadratic(), RING, 1e24, algorithm=hasty, engine="exact", step=step).iloc[-1]
+    found = outlook(Trial.of(dt.Quadratic(), RING, hasty, step=step), 2)
+    assert found.never and found.limit == pytest.approx(last.dsgd_error / last.sgd_error, rel=1e-3)
+
+
+def test_a_rule_that_changes_late_is_not_taken_for_sgd():
+    def late(x, gradient, step, mix, *, k):
+        return mix(x - step * gradient * np.where(k < 5000, 1, 10))
+
+    assert outlook(Trial.of(dt.Quadratic(), RING, late), 2).may_drift
+    assert not outlook(Trial.of(dt.Quadratic(), RING, "choco"), 2).may_drift

@@ -17,6 +17,8 @@ LOPSIDED = np.array([[0.8, 0.1, 0.1], [0.6, 0.4, 0.0], [0.6, 0.0, 0.4]])
 """Its rows sum to 1, and agent 0 has three quarters of the influence."""
 TARGETS = np.array([[1.2], [0.9], [0.9]])
 PROBE_STEP, PROBE_STEPS = 0.02, 600
+PROBED_STEP_NUMBERS = (*range(8), *(10**power for power in range(1, 16)))
+"""A rule that reads `k` may change its ways late."""
 
 
 def require_fit(algorithm: Algorithm, rule: Rule, used: Network) -> None:
@@ -71,8 +73,9 @@ def average_follows_sgd(rule: Rule) -> bool:
     interpreter = Interpreter(rule, BALANCED, BALANCED, rng)
     state = interpreter.first_state(rng.normal(size=(len(BALANCED), rule.dim)))
     with np.errstate(all="ignore"):
-        for k, size in enumerate([1, 1e-3, 1e3, 1, 1, 1, 1, 1]):
-            gradient, step = size * rng.normal(size=state[0].shape), 0.1 / (k + 1)
+        for turn, k in enumerate(PROBED_STEP_NUMBERS):
+            size = (1, 1e-3, 1e3, 1)[min(turn, 3)]
+            gradient, step = size * rng.normal(size=state[0].shape), 0.1 / (turn + 1)
             expected = (state[0] - step * gradient).mean(axis=0)
             state = interpreter.next_state(state, gradient, step, k)
             if not np.allclose(state[0].mean(axis=0), expected, rtol=1e-9, atol=1e-11):

@@ -26,7 +26,7 @@ def measure(engine: Engine, trial: Trial, goal: Goal, workspace: Workspace) -> M
     else:
         found = engine.measure(trial, goal, workspace)
     if found.estimate.status == "diverged":
-        return replace(found, estimate=Estimate("diverged", note=why_diverged(engine, trial)))
+        return replace(found, estimate=Estimate("diverged", note=why_diverged(engine, trial, found.curves.steps[-1])))
     return replace(found, estimate=found.estimate.noting(too_short(trial)))
 
 
@@ -42,30 +42,32 @@ def cost(engine: Engine, trial: Trial, goal: Goal) -> Cost:
     return engine.cost(trial, goal)
 
 
-def why_diverged(engine: Engine, trial: Trial) -> str:
+def why_diverged(engine: Engine, trial: Trial, blow_up: float) -> str:
     schedule, form = trial.schedule, linear_form_if_any(trial.rule)
     if form and trial.network.mixing.modal and not stable_without_step(form, trial.network.decays):
         return "The rule is unstable on these weights, however short the step."
     if not isinstance(schedule, Decaying):
         return "The error grew more than 10²⁰-fold. Use a shorter step."
-    if offset := curing_offset(engine, trial, schedule):
+    if offset := curing_offset(engine, trial, schedule, blow_up):
         return (
             "The early steps are too long, and so unstable: the error grew more than 10²⁰-fold before shorter ones "
             f"could bring it back. An offset of {offset:,.0f} cures that."
         )
-    return "The error grew more than 10²⁰-fold, and so it did with much shorter steps. The rule may be unstable here."
+    return "The error grew more than 10²⁰-fold, and it grew with much shorter steps too. The rule may be unstable."
 
 
-def curing_offset(engine: Engine, trial: Trial, schedule: Decaying) -> float | None:
-    """Start as cautiously as the problem's own step does, or more so, until a short run stays calm."""
+def curing_offset(engine: Engine, trial: Trial, schedule: Decaying, blow_up: float) -> float | None:
+    """Start as cautiously as the problem's own step does, or more so, until a run stays calm past the `blow_up`."""
     instance = trial.instance
     first_step = min(instance.step.schedule(instance.curvature_range).at(0).item(), schedule.at(0).item() / 2)
-    steps = recorded_steps(2000, trial.network.mixing.period)
+    steps = recorded_steps(max(2000, blow_up), trial.network.mixing.period)
     for attempt in range(TRIED_OFFSETS):
         offset = offset_for(first_step / 3**attempt, schedule.scale, schedule.power)
         cautious = replace(trial, schedule=replace(schedule, offset=offset))
         curves = engine.curves(cautious, steps, 8, Workspace())
+        if curves.diverged:
+            continue
         errors = curves.decentralized.mean(axis=0)
-        if not curves.diverged and errors.max() <= 1e4 * errors[:3].max():
+        if errors.max() <= 1e4 * max(errors[:3].max(), curves.centralized.mean(axis=0).max()):
             return offset
     return None

@@ -41,6 +41,16 @@ class Estimate:
     def certain(cls, value: float, note: str = "") -> "Estimate":
         return cls("ok" if value else "no_transient", value, value, value, note)
 
+    @classmethod
+    def lost_in_rounding(cls, curves: Curves, floor: float) -> "Estimate":
+        """With no noise at x*, the errors fall to a `floor` below which their ratio means nothing."""
+        own, central = curves.decentralized.mean(axis=0), curves.centralized.mean(axis=0)
+        note = "The errors fell below what floating point resolves, as they do with no noise at the optimum."
+        if (resolved := central > floor).any():
+            ratios, last = own[resolved] / central[resolved], curves.steps[resolved][-1]
+            note += f" Their ratio was {ratios[-1]:.3g} at step {last:,.6g}, and at most {ratios.max():.3g} until then."
+        return cls("not_reached", note=note)
+
     def noting(self, *sentences: str) -> "Estimate":
         return replace(self, note=" ".join(filter(None, [self.note, *sentences])))
 

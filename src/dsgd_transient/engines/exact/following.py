@@ -13,6 +13,8 @@ from dsgd_transient.model.trial import Trial
 
 OVERSHOOT = 8
 """The errors are followed to this many times K_T, at least."""
+UNDERFLOW = 1e-250
+"""Near the end of floating point, below which SGD's error loses its digits."""
 
 Progress = Callable[[int], None]
 
@@ -90,6 +92,10 @@ def follow(trial: Trial, pieces: Iterable[Piece], goal: Goal, progress: Progress
         record.add(piece)
         if blown_up(record, piece):
             return Measurement(Estimate("diverged"), record.curves)
+        if estimate is None and piece.last > 0 and underflowed(trial, piece):
+            before, needed = record.curves.between(0, piece.steps[0]), float(piece.last)
+            estimate = conclusion(stopping.ending(before, final=True), crossing, before.steps[-1])
+            estimate = estimate or Estimate.lost_in_rounding(record.curves, UNDERFLOW)
         if estimate is None:
             crossing.add(piece)
             if piece.last >= min(next_look, LAST_STEP):
@@ -102,7 +108,7 @@ def follow(trial: Trial, pieces: Iterable[Piece], goal: Goal, progress: Progress
     return Measurement(estimate or unsettled, record.curves.between(0, max(needed, record.horizon)))
 
 
-def conclusion(ending: Ending | None, crossing: LastCrossing, step: int) -> Estimate | None:
+def conclusion(ending: Ending | None, crossing: LastCrossing, step: float) -> Estimate | None:
     if ending is None:
         return None
     if ending.never:
@@ -110,6 +116,10 @@ def conclusion(ending: Ending | None, crossing: LastCrossing, step: int) -> Esti
     if step < OVERSHOOT * crossing.at_least or step < OVERSHOOT * crossing.transient_time():
         return None
     return Estimate.certain(crossing.transient_time())
+
+
+def underflowed(trial: Trial, piece: Piece) -> bool:
+    return bool(as_curves(trial, piece.steps, piece.errors).centralized[0, -1] < UNDERFLOW)
 
 
 def blown_up(record: Record, piece: Piece) -> bool:

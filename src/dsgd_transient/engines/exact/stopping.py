@@ -34,21 +34,23 @@ class Settling:
         network = trial.network
         self.earliest = max(256, 64 * network.mixing.period, 4 / network.gap, 4 * trial.schedule.warm_up)
 
-    def ending(self, curves: Curves) -> Ending | None:
-        """None as long as the curves have to go on."""
+    def ending(self, curves: Curves, final: bool = False) -> Ending | None:
+        """None as long as the curves have to go on. If they are `final`, they cannot."""
         # Without noise at x*, R never stops falling fast. At the last step the start is past all the same.
-        if not (self.past_the_start(curves) or curves.steps[-1] > LAST_STEP / 2):
+        if not (self.past_the_start(curves) or curves.steps[-1] > (self.earliest if final else LAST_STEP / 2)):
             return None
         peaks = recent_peaks(curves, 3)
         earlier, latest = np.diff(peaks)
         still = max(abs(earlier), abs(latest)) <= STILL
         if peaks[-1] <= self.level:
-            return Ending() if still or self.stays_below(peaks[-1], earlier, latest) else None
+            stays = still or self.stays_below(peaks[-1], earlier, latest) or self.lasting_slope(curves) < 0
+            return Ending() if stays else None
         if self.settles:
             return None
         if still:
             return Ending(f"The ratio of the errors settles at {math.exp(peaks[-1]):.4g}, above the threshold.")
-        return self.growth(curves)
+        slope = self.lasting_slope(curves)
+        return Ending(f"The ratio of the errors keeps growing, as k^{slope:.2g}.") if slope > 0 else None
 
     def past_the_start(self, curves: Curves) -> bool:
         """Early on, a ratio may be low for reasons that pass.
@@ -75,13 +77,15 @@ class Settling:
             return latest <= 0 or (earlier > 0 and slowing and room)
         return abs(latest) <= NEARLY_STILL and earlier * latest > 0 and slowing and room
 
-    def growth(self, curves: Curves) -> Ending | None:
+    def lasting_slope(self, curves: Curves) -> float:
+        """The power of k that the ratio has long followed without slowing, or else 0."""
         if curves.steps[-1] < self.earliest * 2**GROWING_OCTAVES:
-            return None
+            return 0.0
         rises = np.diff(recent_peaks(curves, 2 * GROWING_OCTAVES))
-        if rises.min() < NEARLY_STILL or rises[-1] < SLOWING * rises[len(rises) // 2]:
-            return None
-        return Ending(f"The ratio of the errors keeps growing, as k^{2 * rises[-1] / math.log(2):.2g}.")
+        onward = rises * np.sign(rises[-1])
+        if onward.min() < NEARLY_STILL or onward[-1] < SLOWING * onward[len(onward) // 2]:
+            return 0.0
+        return float(2 * rises[-1] / math.log(2))
 
 
 def recent_peaks(curves: Curves, count: int) -> np.ndarray:

@@ -72,7 +72,11 @@ def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal) -
 def verdict(curves: Curves, stopping: Stopping, period: int) -> Estimate | None:
     if curves.diverged:
         return Estimate("diverged")
+    if max(curves.decentralized[:, -1].mean(), curves.centralized[:, -1].mean()) < stopping.floor:
+        return Estimate.lost_in_rounding(curves, stopping.floor)
     if settled := stopping.limit_above(curves):
+        if curves.centralized[:, -1].mean() < stopping.floor:
+            return Estimate("never", note="With this constant step SGD's error vanishes, and the algorithm's does not.")
         limit, error = settled
         return Estimate("never", note=f"With this constant step the ratio settles at {limit:.3g} ± {2 * error:.2g}.")
     if stopping.below_for_good(curves):
@@ -116,16 +120,20 @@ def runs_for_precision(trial: Trial, found: Estimate, runs: int, precision: floa
 
 def caveats(found: Measurement, stopping: Stopping, goal: Goal) -> Iterator[str]:
     result, last, runs = found.estimate, int(found.curves.steps[-1]), len(found.curves.errors)
-    if result.status == "not_reached":
-        yield f"By step {last:,} the ratio was not yet below the threshold for good. Raise max_steps."
+    if result.status == "not_reached" and not result.note:
+        if last < stopping.earliest:
+            yield f"With this step and network, nothing can be told before step {stopping.earliest:,.0f}."
+        yield f"By step {last:,} the ratio had not been shown to stay below the threshold. Raise max_steps."
     if math.isnan(result.value):
         return
     if goal.precision and excess_width(result, goal.precision) > 1:
         yield f"The precision was not reached with {runs:,} runs, which is the limit."
     elif goal.runs < runs == MIN_RUNS:
         yield f"It rests on {MIN_RUNS} runs, since the interval cannot be trusted with fewer."
-    if stopping.outlook.gain is None:
-        yield f"Whether this rule is biased cannot be read off it, so a rise after step {last:,} is not ruled out."
+    if (jump := max(stopping.trial.schedule.breakpoints, default=0)) > result.high:
+        yield f"Errors are recorded 2% apart, so a briefer rise where a stage starts, as at step {jump:,}, is not seen."
+    if stopping.outlook.may_drift:
+        yield f"Where this rule is heading cannot be read off it, so a rise after step {last:,} is not ruled out."
 
 
 ENGINE = Simulation()

@@ -16,6 +16,8 @@ OVERSHOOT = 1.4
 FORESIGHT = 100
 """Where nothing proves that the ratio stays low, its trend must keep it low for this many times more steps."""
 TINY = np.finfo(float).tiny
+RESOLUTION = 1e-12
+"""Iterates stall this close to x*, relative to its size, since a short step is then rounded away."""
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,30 @@ class Stopping:
             return max(least, 4 * schedule.offset, fading)
         return 2 * (schedule.warm_up + max(least, 4 / abs(rate * schedule.sizes[-1])))
 
+    @cached_property
+    def floor(self) -> float:
+        """Below this, an error is rounding."""
+        return max(RESOLUTION**2 * float(np.sum(self.trial.instance.optimum**2)), 1e-250)
+
     def below_for_good(self, curves: Curves) -> bool:
         if not (self.past_the_start(curves) and established(curves, self.threshold)):
             return False
-        if self.outlook.settles or not isinstance(self.trial.schedule, Decaying):
+        if not isinstance(self.trial.schedule, Decaying) or (self.outlook.settles and not self.may_creep_up(curves)):
             return True
         # A sinking V can hide a rising U, so the average is looked at on its own too.
         averages = replace(curves, metric="average")
         return stays_low(curves, self.threshold) and (
             curves.metric == "objective" or stays_low(averages, self.threshold)
         )
+
+    def may_creep_up(self, curves: Curves) -> bool:
+        """V/R can rise until the step pulls less than the mixing does. Below a power of 1, too slowly to be seen."""
+        schedule = self.trial.schedule
+        assert isinstance(schedule, Decaying)
+        if schedule.power == 1:
+            return False
+        pull = (self.outlook.gain or 1) * (least_curvature(self.trial) or 1) * schedule.at(curves.steps[-1])
+        return bool(pull > self.trial.network.gap)
 
     def limit_above(self, curves: Curves) -> tuple[float, float] | None:
         """Under a constant step: the ratio's limit and its standard error, if that is surely above the threshold."""
