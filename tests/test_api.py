@@ -146,7 +146,7 @@ def test_a_ratio_that_creeps_up_under_a_slowly_shrinking_step_is_not_called_sett
     assert dt.transient_time(*case, **options).status == "not_reached"
 
 
-def test_a_simulation_says_that_it_can_miss_a_brief_rise_at_a_stage():
-    step = {"stages": [[0, 0.1], [2000, 0.2]]}
+def test_a_simulation_says_that_it_can_miss_a_brief_rise_among_many_stages():
+    step = {"stages": [[0, 0.1], *([2000 + 10 * stage, 0.2] for stage in range(17))]}
     found = dt.transient_time(dt.Quadratic(), dt.network("ring", 4), step=step, threshold=50, runs=32)
     assert found.value < 2000 and "step 2,000" in found.note

@@ -146,3 +146,10 @@ def test_the_forecast_of_steps_is_within_a_factor_of_three(problem, n, options):
     goal = Goal(runs=options.get("runs", 200))
     trial = Trial.of(problem, dt.network("ring", n), **{key: options[key] for key in options.keys() - {"runs"}})
     assert 1 / 3 < ENGINE.cost(trial, goal).steps / measure(ENGINE, trial, goal, Workspace()).curves.steps[-1] < 3
+
+
+@pytest.mark.parametrize("start", [2020, 5003])
+def test_a_brief_rise_at_a_stages_start_is_seen(start):
+    options = {"step": {"stages": [[0, 0.001], [start, 0.05], [start + 2, 0.001]]}, "threshold": 5}
+    exact, found = (dt.transient_time(dt.Quadratic(), RING, engine=name, **options) for name in ("exact", "simulation"))
+    assert start < exact.value < 1.02 * start and abs(found.value - exact.value) <= found.ci_high - found.ci_low + 1

@@ -9,7 +9,7 @@ from dsgd_transient.analysis.crossing import estimate
 from dsgd_transient.engines.protocol import Cost, Engine, Workspace
 from dsgd_transient.engines.simulation import LANES, limits
 from dsgd_transient.engines.simulation.cost import MIN_RUNS, simulation_cost
-from dsgd_transient.engines.simulation.ensemble import Ensemble, all_marks
+from dsgd_transient.engines.simulation.ensemble import WATCHED_STAGES, Ensemble, all_marks
 from dsgd_transient.engines.simulation.stopping import Stopping
 from dsgd_transient.model.curves import Curves, recorded_steps
 from dsgd_transient.model.estimates import MAX_RUNS, Estimate, Goal, Measurement
@@ -130,7 +130,7 @@ def caveats(found: Measurement, stopping: Stopping, goal: Goal) -> Iterator[str]
         yield f"The precision was not reached with {runs:,} runs, which is the limit."
     elif goal.runs < runs == MIN_RUNS:
         yield f"It rests on {MIN_RUNS} runs, since the interval cannot be trusted with fewer."
-    if (jump := max(stopping.trial.schedule.breakpoints, default=0)) > result.high:
+    if (jump := max(stopping.trial.schedule.breakpoints[:-WATCHED_STAGES], default=0)) > result.high:
         yield f"Errors are recorded 2% apart, so a briefer rise where a stage starts, as at step {jump:,}, is not seen."
     if stopping.outlook.may_drift:
         yield f"Where this rule is heading cannot be read off it, so a rise after step {last:,} is not ruled out."

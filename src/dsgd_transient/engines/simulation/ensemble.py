@@ -8,8 +8,9 @@ import numpy as np
 
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation import LANES, store
-from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.model.curves import POINTS_PER_OCTAVE, Curves, recorded_steps
 from dsgd_transient.model.estimates import MAX_STEPS
+from dsgd_transient.model.schedules import Schedule
 from dsgd_transient.model.trial import Trial
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ SAVE_SECONDS = 2.0
 SAVE_SHARE = 0.02
 """Saving takes at most this share of the time."""
 ROUND_NUMBERS = np.outer(10.0 ** np.arange(15), np.arange(1, 10)).ravel()
+WATCHED_STAGES = 16
+"""After each of the last stages' starts, errors are also recorded at delays that grow by √2."""
 
 
 def all_marks(period: int) -> np.ndarray:
@@ -29,11 +32,22 @@ def all_marks(period: int) -> np.ndarray:
     return np.union1d(recorded_steps(MAX_STEPS, period), ROUND_NUMBERS // period * period)
 
 
+def stage_marks(schedule: Schedule, period: int) -> np.ndarray:
+    """A jump in the step can cause a rise that is over before the next step of the logarithmic grid."""
+    marks = [np.empty(0)]
+    for start in schedule.breakpoints[-WATCHED_STAGES:]:
+        periods = start // period
+        delays = np.round(2 ** np.arange(-2, np.log2(1 + periods / POINTS_PER_OCTAVE), 0.5))
+        marks.append(period * (periods + delays))
+    return np.unique(np.concatenate(marks))
+
+
 class Ensemble:
     def __init__(self, trial: Trial, last_step: int, workspace: Workspace) -> None:
         self.trial, self.last_step, self.workspace = trial, last_step, workspace
         self.period = trial.network.mixing.period
-        self.marks = all_marks(self.period)
+        self.stage_marks = stage_marks(trial.schedule, self.period)
+        self.marks = np.union1d(all_marks(self.period), self.stage_marks)
         self.numbers = range(0)
         self.saved: store.Blocks = {}
         self.runs: Runs | None = None
@@ -49,7 +63,8 @@ class Ensemble:
     def curves(self, step: int) -> Curves:
         """Each run's errors on the logarithmic grid up to `step`, which is one of the marks."""
         blocks = [self.saved.get(run) for run in self.numbers[::LANES]]
-        points = self.marks.searchsorted(recorded_steps(step, self.period))
+        wanted = np.union1d(recorded_steps(step, self.period), self.stage_marks[self.stage_marks < step])
+        points = self.marks.searchsorted(wanted)
         if self.runs is None and all(block and block.done >= step + self.period for block in blocks):
             recorded = [block.arrays["errors"] for block in blocks if block]
         else:
