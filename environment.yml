@@ -18,7 +18,6 @@ dependencies:
   - pydantic=2.13.4
   - jinja2=3.1.6
   - pyyaml=6.0.3
-  - pylatexenc=2.10
   - python-calamine=0.6.1
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
@@ -33,5 +32,6 @@ dependencies:
       - snakemake-executor-plugin-slurm==2.8.0
       - snakefmt==2.1.0
       - latex2mathml==3.81.1
+      - pylatexenc==2.11
       - pytest-xdist==3.9.0
       - -e .
