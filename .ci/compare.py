@@ -17,7 +17,7 @@ APPROXIMATE_TOLERANCE = 2e-3
 """For a line that is marked as approximate. Its value is the root of an equation that is solved iteratively."""
 APPROXIMATE = re.compile("approx|≈", re.IGNORECASE)
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(?![\w-])")
+NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[+-]\d+)?)(?![\w-])")
 
 
 def close(old: str, new: str, tolerance: float) -> bool:

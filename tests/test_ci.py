@@ -14,6 +14,8 @@ COMPARE = runpy.run_path(str(ROOT / ".ci/compare.py"))
         ('8,"It passes 2 near step 19,999."', '8,"It passes 2 near step 21,000."', False),
         ('8,"It is biased."', '8,"It diverges."', False),
         ("8,1000", "9,1000", False),
+        ("ring-8-601485e413.parquet", "ring-8-601485e413.parquet", True),
+        ("ring-8-601485e413.parquet", "ring-8-601486e413.parquet", False),
         ("8,0.1464466094,1360,ok", "8,0.1464466095,1361,ok", True),
         ("8,0.1464466094,1360,ok", "8,0.1464466094,1363,ok", False),
         ("| 0.980 [0.960, 0.999] |", "| 0.979 [0.960, 0.999] |", True),
