@@ -77,11 +77,11 @@ class Rule:
             grants=lambda symbol: symbol.bits is not None,
             denies=lambda symbol: symbol.function in DRAWS,
         )
-        plain = [exchange for exchange in self.exchanges if exchange not in public]
-        numbers = sum(1 if exchange in self.scalars else self.dim for exchange in plain)
-        if not (compressed := sum(symbol.bits or 0 for symbol in self.symbols)):
-            numbers = sum(1 if exchange in self.scalars else self.dim for exchange in self.exchanges)
-        return BITS_PER_NUMBER * numbers + (compressed if len(plain) < len(self.exchanges) else 0)
+        compressed = sum(symbol.bits or 0 for symbol in self.symbols)
+        rebuilt = public.intersection(self.exchanges) if compressed else set()
+        sent_whole = [exchange for exchange in self.exchanges if exchange not in rebuilt]
+        numbers = sum(1 if exchange in self.scalars else self.dim for exchange in sent_whole)
+        return BITS_PER_NUMBER * numbers + (compressed if rebuilt else 0)
 
     def closure(
         self, memory: list[Symbol], grants: Callable[[Symbol], bool], denies: Callable[[Symbol], bool]

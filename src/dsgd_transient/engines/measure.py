@@ -5,7 +5,7 @@ from dataclasses import replace
 from dsgd_transient.algorithms.linear import linear_form_if_any
 from dsgd_transient.algorithms.properties import stable_without_step
 from dsgd_transient.analysis.outlook import outlook, too_short
-from dsgd_transient.engines.protocol import Cost, Engine, Workspace
+from dsgd_transient.engines.protocol import Engine, Workspace
 from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.model.estimates import Estimate, Goal, Measurement
 from dsgd_transient.model.schedules import Decaying, offset_for
@@ -35,11 +35,6 @@ def gather(engine: Engine, trial: Trial, goal: Goal, workspace: Workspace, numbe
     engine.require(trial)
     if not outlook(trial, goal.threshold).never:
         engine.gather(trial, goal, workspace, numbers)
-
-
-def cost(engine: Engine, trial: Trial, goal: Goal) -> Cost:
-    """What `measure` will take."""
-    return engine.cost(trial, goal)
 
 
 def why_diverged(engine: Engine, trial: Trial, blow_up: float) -> str:

@@ -89,5 +89,5 @@ def affordable_estimates(trial: Trial, goal: Goal) -> Iterator[tuple[str, Estima
     """The exact one first."""
     for name, engine in ((name, kind.load()) for name, kind in ENGINES.items() if not kind.sampled):
         with suppress(InputError):
-            if not engine.obstacle(trial) and measure.cost(engine, trial, goal).seconds <= AFFORDABLE_SECONDS:
+            if not engine.obstacle(trial) and engine.cost(trial, goal).seconds <= AFFORDABLE_SECONDS:
                 yield name, measure.measure(engine, trial, goal, Workspace()).estimate

@@ -7,11 +7,10 @@ from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.program import Program
 from dsgd_transient.engines.simulation.weights import DENSE_SHARE, STRIP
+from dsgd_transient.model.estimates import MAX_RUNS
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.mixing import Failures, Matching
 
-MAX_RUNS = 20_000
-MAX_STEPS = 10**15
 MAX_STATE_BYTES = 8 * 2**30
 BYTES_PER_FAILING_ENTRY = 256
 """Its weight in each lane, whether it is down, and where its weight then goes; for both R and C."""

@@ -2,7 +2,6 @@
 
 import math
 
-from dsgd_transient.engines import measure
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.engines.protocol import Cost
 from dsgd_transient.engines.simulation import LANES
@@ -45,7 +44,7 @@ def building(trial: Trial) -> Cost:
 def comparison_seconds(case: Case, trial: Trial, families: list[str], members: int) -> float:
     """A peer mostly mixes faster than the user's own network, and is taken to cost half as much."""
     usable = (kind.load() for kind in ENGINES.values() if not kind.sampled and not kind.load().obstacle(trial))
-    costs = (measure.cost(engine, trial, case.goal).seconds for engine in usable)
+    costs = (engine.cost(trial, case.goal).seconds for engine in usable)
     each = next((seconds for seconds in costs if seconds <= AFFORDABLE_SECONDS), 0)
     data = sum(rows.size for rows in trial.instance.rows) and building(trial).seconds
     dense = sum(FAMILIES[name].largest <= MAX_AGENTS for name in families)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 
-from dsgd_transient.engines import measure
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.engines.protocol import Cost
 from dsgd_transient.model.seeds import digest
@@ -117,7 +116,7 @@ def checked_cost(case: Case, trial: Trial) -> Cost:
         from dsgd_transient.engines.simulation.runs import require_compiles
 
         require_compiles(trial)
-    return measure.cost(engine, trial, case.goal)
+    return engine.cost(trial, case.goal)
 
 
 def case_task(tried: Tried) -> Task:
