@@ -72,15 +72,19 @@ class Modes:
 
     @cached_property
     def noise(self) -> np.ndarray:
-        """The gradients' variances at x*. Waves of one decay together weigh all agents alike."""
+        """The gradients' variances at x*, averaged over each eigenspace, in which LAPACK may return any basis."""
+        by_agent = self.model.noise
+        if self.model.axes is not None:
+            by_agent = eigenspace_means(by_agent.T, self.model.curvatures).T
         if isinstance(self.spectrum, DenseSpectrum):
-            return (self.spectrum.vectors[:, : len(self.decays)] ** 2).T @ self.model.noise
-        return np.broadcast_to(self.model.noise.mean(axis=0), self.pulls.shape)
+            return eigenspace_means((self.spectrum.vectors[:, : len(self.decays)] ** 2).T @ by_agent, self.decays)
+        # The Fourier modes of one eigenvalue together weigh all agents alike.
+        return np.broadcast_to(by_agent.mean(axis=0), self.pulls.shape)
 
     @cached_property
     def distinct_decays(self) -> tuple[np.ndarray, np.ndarray]:
         """The values, and the position of each mode's among them."""
-        return np.unique(self.decays, return_inverse=True)
+        return eigenspaces(self.decays)
 
     def matrices(self, step_size: float, decays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A and B at each decay, where a step adds A·state + B·gradient to the state."""
@@ -97,3 +101,22 @@ class Modes:
     def totals(self, squares: np.ndarray) -> np.ndarray:
         """Sum squared errors into the part of U on each axis, and then V."""
         return np.append(squares[0] / self.model.n, squares[1:].sum())
+
+
+def eigenspaces(eigenvalues: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct eigenvalues, and the position of each given one among them. Rounding errors distinguish none.
+
+    >>> eigenspaces(np.array([2, 1, 2 + 1e-15]))
+    (array([1., 2.]), array([1, 0, 1]))
+    """
+    ordered = np.sort(eigenvalues)
+    distinct = ordered[np.diff(ordered, prepend=-np.inf) > 1e-8 * abs(ordered)]
+    return distinct, distinct.searchsorted(eigenvalues, side="right") - 1
+
+
+def eigenspace_means(rows: np.ndarray, eigenvalues: np.ndarray) -> np.ndarray:
+    """Replace each eigenvector's row by the mean over its eigenspace."""
+    distinct, position = eigenspaces(eigenvalues)
+    sums = np.zeros((len(distinct), rows.shape[1]))
+    np.add.at(sums, position, rows)
+    return (sums / np.bincount(position)[:, None])[position]

@@ -20,7 +20,7 @@ FORGOTTEN = 5e-3
 """What may be left of the stretch in which every agent was given the mean Hessian."""
 NEGLIGIBLE = 0.002
 """A correction that moves K_T by this share is not measured again, since it shrinks with the errors."""
-FINE = 0.004
+FINE = 0.002
 """The probes' standard error near the threshold, as a share of K_T."""
 COARSE = 0.01
 """Their standard error elsewhere, as a share of the error."""

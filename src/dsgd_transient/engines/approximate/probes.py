@@ -8,6 +8,8 @@ from dsgd_transient.engines.approximate.method import Method
 
 FEWEST_DRAWS = 3
 MOST_DRAWS = 300
+FEWEST_NUMBERS = 2**13
+"""A draw of few numbers is cheap and skewed, so a small problem takes at least this many, in up to 16 draws."""
 
 
 class Probe:
@@ -23,7 +25,11 @@ class Probe:
         self.rng = np.random.default_rng(0)
 
     def scatter(self) -> np.ndarray:
-        return np.sqrt(self.variances) * self.rng.standard_normal(self.variances.shape)
+        """One draw of the errors about their mean, by mode and axis.
+
+        It is drawn in the agents' own coordinates, so that it does not depend on the signs of the eigenvectors.
+        """
+        return np.sqrt(self.variances) * self.modes.project(self.rng.standard_normal(self.centre.shape))
 
     def bending(self) -> np.ndarray:
         """What the model misses of the gradients: the even part moves the mean, and the odd part the variance."""
@@ -84,7 +90,8 @@ class Probe:
 
     def averaged(self, draw: Callable[[], np.ndarray]) -> np.ndarray:
         """The mean of enough draws to know the change in the metric within the standard error, or more if large."""
-        draws = np.array([draw() for _ in range(FEWEST_DRAWS)])
+        fewest = np.clip(FEWEST_NUMBERS // self.centre.size, FEWEST_DRAWS, 16)
+        draws = np.array([draw() for _ in range(fewest)])
         while len(draws) < MOST_DRAWS:
             allowed = self.standard_error * max(1, 20 * abs(draws[:, -1].mean()))
             # A few draws can agree by chance, so the variance is divided by two fewer than there are.

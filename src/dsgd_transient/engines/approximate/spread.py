@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsgd_transient.analysis.prediction import outer, paired
-from dsgd_transient.engines.approximate.modes import Modes
+from dsgd_transient.engines.approximate.modes import Modes, eigenspaces
 from dsgd_transient.engines.approximate.strides import Stride
 
 SPACING = 0.35
@@ -97,7 +97,7 @@ def solved(systems: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def interpolation(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A few nodes, and the matrix that takes a smooth function from them to the positive `values`."""
-    distinct, position = np.unique(values, return_inverse=True)
+    distinct, position = eigenspaces(values)
     count = max(4, 1 + math.ceil(np.log(distinct[-1] / distinct[0]) / SPACING)) if len(values) else 0
     if len(distinct) <= count:
         return distinct, np.eye(len(distinct))[position]
