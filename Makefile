@@ -18,7 +18,7 @@ lint: $(READY)
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
-	.venv/bin/snakefmt --check Snakefile workflow
+	.venv/bin/snakefmt --check Snakefile workflow examples/Snakefile
 	$(PYTHON) -m snakemake --lint
 
 # Copy the generated tables into the README and the manual.

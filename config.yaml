@@ -1,4 +1,5 @@
-# The replication. docs/config.md describes every key.
+# The replication, and its extensions. `snakemake replication` builds only the experiments so marked.
+# docs/config.md describes every key.
 seed: 0
 claims: true # check each statement of the lecture notes
 literature: true # set each published order beside the measured one
@@ -7,6 +8,7 @@ experiments:
   # The hard instance: the agents differ along the slowest eigenvector, which makes the law sharp.
   - name: hard
     title: Hard instance
+    replication: true
     problem: {kind: quadratic}
     engines: [simulation, exact]
     precision: 0.06
@@ -22,6 +24,7 @@ experiments:
   # Online ridge regression, with targets that grow in node order.
   - name: ridge
     title: Ridge regression
+    replication: true
     problem: {kind: ridge}
     engines: [simulation, exact]
     networks:
@@ -35,6 +38,7 @@ experiments:
   # Real data: the digits 1 and 2, shuffled among the agents or sorted by label.
   - name: digits
     title: Digits
+    replication: true
     problem: {kind: logistic}
     engines: [simulation, approximate]
     vary:

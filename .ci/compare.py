@@ -43,7 +43,7 @@ def lines(path: Path) -> list[str]:
 
 def differences(committed: Path, fresh: Path) -> Iterator[str]:
     old_names, new_names = (
-        {path.name for path in folder.glob("[!.]*")} - {"report.html"} for folder in (committed, fresh)
+        {path.name for path in folder.glob("[!.]*")} - {"report.html", "replication"} for folder in (committed, fresh)
     )
     for name in sorted(old_names ^ new_names):
         yield f"{name} is {'no longer made' if name in old_names else 'not committed'}"

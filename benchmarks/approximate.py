@@ -1,4 +1,4 @@
-"""The approximate engine on real sizes: its time, its memory, and its own forecast of the time."""
+"""The approximate engine on real sizes: its time and its memory."""
 
 import time
 from collections.abc import Iterator
@@ -28,7 +28,6 @@ class Timing(NamedTuple):
     setup: float
     """Seconds to load the rows, share them out and find x*."""
     engine: float
-    forecast: float
     status: str
     megabytes: float
 
@@ -40,7 +39,7 @@ def timed(rows: int | None, n: int, algorithm: str, penalty: float) -> Timing:
     ready = time.process_time()
     status = ENGINE.measure(trial, Goal(), Workspace()).estimate.status
     took = time.process_time() - ready
-    return Timing(ready - began, took, ENGINE.cost(trial, Goal()).seconds, status, peak_megabytes())
+    return Timing(ready - began, took, status, peak_megabytes())
 
 
 def rows() -> Iterator[Row]:
@@ -57,7 +56,7 @@ def rows() -> Iterator[Row]:
         data = f"{size:,} rows of 785 features" if size else "the digits"
         work = f"Approximate K_T of {algorithm}: {data}, penalty {penalty:g}, ring of {n:,}"
         ours = f"{timing.engine:.3g} s, after {timing.setup:.2g} s of set-up; {timing.status}"
-        yield Row(work, ours, f"its forecast: {timing.forecast:.2g} s", megabytes=timing.megabytes)
+        yield Row(work, ours, megabytes=timing.megabytes)
 
 
 if __name__ == "__main__":

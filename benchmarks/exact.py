@@ -1,4 +1,4 @@
-"""The exact engine: against plain stepping, and at its largest sizes against its own forecast."""
+"""The exact engine: against plain stepping, and at its largest sizes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,9 +8,6 @@ import numpy as np
 
 import dsgd_transient as dt
 from benchmarks.timing import Row, apart, peak_megabytes, seconds
-from dsgd_transient.engines.exact.engine import ENGINE
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 
 PROBLEMS = {
@@ -49,18 +46,11 @@ def large(kind: str, topology: str, n: int, algorithm: str, conditions: dict[str
     """The time includes building the network, and any eigendecomposition."""
     problem, transient_time = PROBLEMS[kind], dt.transient_time
     settings = {"algorithm": algorithm, "engine": "exact", "progress": False, **conditions}
-    before = peak_megabytes()
     took = seconds(lambda: transient_time(problem, built(topology, n), **settings))
-    megabytes = peak_megabytes()
-    # The ordered placement needs no eigenvector, and has the same forecast.
-    quick = PROBLEMS["ordered quadratic"] if kind == "quadratic" else problem
-    cost = ENGINE.cost(Trial.of(quick, built(topology, n), algorithm, **conditions), Goal())
     work = ", ".join(
         [kind, f"{topology} of {n:,}", algorithm, *(f"{key} {value}" for key, value in conditions.items())]
     )
-    return Row(
-        work, f"{took:.2f} s", f"forecast {cost.seconds:.2f} s, {before + cost.megabytes:,.0f} MB", None, megabytes
-    )
+    return Row(work, f"{took:.2f} s", megabytes=peak_megabytes())
 
 
 def stepped(ring: Network, steps: int) -> int:

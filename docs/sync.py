@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"<!-- (\S+\.\w+) -->\n.*?<!-- end -->", re.DOTALL)
+BLOCK = re.compile(r"<!-- (\S+/\S+) -->\n.*?<!-- end -->", re.DOTALL)
 
 
 def filled(text: str) -> str:
@@ -13,7 +13,7 @@ def filled(text: str) -> str:
         path = ROOT / match[1]
         content = path.read_text("utf-8")
         if path.suffix != ".md":
-            content = f"```{'python' if path.suffix == '.py' else path.suffix[1:]}\n{content}```\n"
+            content = f"```{'python' if path.suffix == '.py' else path.suffix[1:] or 'snakemake'}\n{content}```\n"
         return f"<!-- {match[1]} -->\n{content}<!-- end -->"
 
     return BLOCK.sub(block, text)

@@ -89,7 +89,7 @@ def test_a_long_call_shows_its_cost_and_progress(monkeypatch, capsys):
     assert not capsys.readouterr().err
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     dt.transient_time(dt.Quadratic(), dt.network("ring", 40), max_steps=1000)
-    assert re.search(r'roughly .*more than max_steps. Use engine="exact".* steps/s', capsys.readouterr().err, re.DOTALL)
+    assert re.search(r'roughly .*max_steps.* Use engine="exact".* steps/s', capsys.readouterr().err, re.DOTALL)
     dt.transient_time(dt.Quadratic(), RING, progress=False)
     assert not capsys.readouterr().err
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dsgd_transient.api import predict as predict
     from dsgd_transient.api import simulate as simulate
     from dsgd_transient.api import transient_time as transient_time
+    from dsgd_transient.cli import SNAKEFILE as SNAKEFILE
     from dsgd_transient.errors import InputError as InputError
     from dsgd_transient.model.schedules import Step as Step
     from dsgd_transient.networks.network import Network as Network
@@ -35,6 +36,7 @@ _NAMES_BY_MODULE = {
     "algorithms.compressors": ["Quantize", "RandomK", "TopK"],
     "algorithms.record": ["algorithm"],
     "api": ["TransientTime", "predict", "simulate", "transient_time"],
+    "cli": ["SNAKEFILE"],
     "errors": ["InputError"],
     "model.schedules": ["Step"],
     "networks.network": ["Network"],

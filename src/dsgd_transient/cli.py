@@ -10,6 +10,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package. In a checkout it stands at the top.
 WORKFLOW_HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = str(WORKFLOW_HOME / "Snakefile")
 
 
 def main() -> None:
@@ -57,8 +58,7 @@ def run(options: list[str]) -> None:
             sys.exit("There is no config.yaml here. Call dsgd-transient init, or pass --configfile.")
         defaults += ["--configfile", "config.yaml"]
     options = with_cluster_profile(options)
-    snakefile = ["--snakefile", str(WORKFLOW_HOME / "Snakefile")]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *snakefile, *options])
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, "--snakefile", SNAKEFILE, *options])
 
 
 def with_cluster_profile(options: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A function in a user's own Python file."""
 
 import runpy
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,9 @@ class Plugin(Settings):
     name: str
 
     def load(self) -> Callable[..., Any]:
+        # As when Python runs a script, the file can import the modules beside it.
+        if str(self.file.parent) not in sys.path:
+            sys.path.append(str(self.file.parent))
         try:
             function = runpy.run_path(str(self.file), run_name="plugin").get(self.name)
         except Exception as error:

@@ -7,11 +7,14 @@ from typing import Any, Self
 
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.engines.protocol import Engine
+from dsgd_transient.engines.simulation.cost import expected_steps
 from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.trial import Trial
 
 QUIET_SECONDS = 5.0
 """A call that ends sooner shows nothing."""
+OPERATIONS_PER_SECOND = 1e9
+"""On one core. It only words a rough cost, and decides nothing."""
 
 
 class Progress:
@@ -24,15 +27,17 @@ class Progress:
 
     @classmethod
     def of_measurement(cls, shown: bool, engine: Engine, trial: Trial, goal: Goal, cores: int) -> Self:
+        sampled = engine is ENGINES["simulation"].load()
+
         def announce() -> float:
-            cost = engine.cost(trial, goal)
-            if (seconds := cost.seconds / (cores if cost.runs else 1)) > QUIET_SECONDS:
+            seconds = engine.operations(trial, goal) / OPERATIONS_PER_SECOND / (cores if sampled else 1)
+            if seconds > QUIET_SECONDS:
                 print(f"This takes roughly {duration(seconds)}.", file=sys.stderr)
-            if cost.steps > goal.max_steps:
-                others = [name for name, kind in ENGINES.items() if not (kind.sampled or kind.load().obstacle(trial))]
-                remedy = f'Use engine="{others[0]}"' if others else "Raise max_steps, or use fewer agents"
-                print(f"It needs about {cost.steps:.1e} steps, more than max_steps. {remedy}.", file=sys.stderr)
-            return min(cost.steps, goal.max_steps)
+            if not sampled:
+                return 0
+            if warning := shortfall(trial, goal, 'engine="{}"'):
+                print(f"It {warning}.", file=sys.stderr)
+            return min(expected_steps(trial, goal), goal.max_steps)
 
         return cls(shown, announce)
 
@@ -53,6 +58,15 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         if self.bar is not None:
             self.bar.close()
+
+
+def shortfall(trial: Trial, goal: Goal, engine_setting: str) -> str:
+    """A warning, if `max_steps` is likely to cut a simulation short. `engine_setting` shows how to name an engine."""
+    if (steps := expected_steps(trial, goal)) <= goal.max_steps:
+        return ""
+    others = [name for name, kind in ENGINES.items() if not (kind.sampled or kind.load().obstacle(trial))]
+    remedy = engine_setting.format(others[0]) if others else "fewer agents"
+    return f"may need {steps:.0e} steps, more than max_steps = {goal.max_steps:,}. Use {remedy}, or raise max_steps"
 
 
 def duration(seconds: float) -> str:

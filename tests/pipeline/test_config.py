@@ -1,12 +1,16 @@
 import pytest
-from studies import EXACT, VERSIONS, plan_of
+import yaml
+from studies import EXACT, preview_of, study_of
 from support import ROOT
 
 from dsgd_transient import InputError
-from dsgd_transient.pipeline.case import Case
+from dsgd_transient.pipeline.case import is_builtin
+from dsgd_transient.pipeline.columns import setup_columns
 from dsgd_transient.pipeline.config import Config
 from dsgd_transient.pipeline.configfile import read_configs
-from dsgd_transient.pipeline.planning.planner import make_plan
+from dsgd_transient.pipeline.publication import Publication
+from dsgd_transient.pipeline.sources import as_json
+from dsgd_transient.pipeline.study import Study
 from dsgd_transient.validation import validated
 
 BASE = EXACT | {"networks": [{"topology": "ring", "sizes": [8]}]}
@@ -14,8 +18,9 @@ OWN_MOMENTUM = {"file": str(ROOT / "examples/algorithm.py"), "name": "momentum"}
 
 
 def planned(**changes):
-    plan = plan_of(BASE | changes)
-    return [(row.label, Case(**plan.cases[row.case].settings), plan.cases[row.case].setup) for row in plan.rows]
+    preview = preview_of(BASE | changes)
+    cases = [(row.label, row.case) for row in preview.unfinished()]
+    return [(label, case, setup_columns(case, case.trial(preview.study.networks.of(case)))) for label, case in cases]
 
 
 def read(folder, text, name="config.yaml"):
@@ -47,8 +52,11 @@ def config_of(*paths):
         ({"networks": [{"topology": "ring"}]}, "experiments[0].networks[0]: a topology needs sizes"),
         ({"networks": [{"topology": "ring", "sizes": [8, 8]}]}, "networks[0].sizes: '8' appears 2 times"),
         ({"networks": BASE["networks"] * 2}, "experiments[0].networks[1]: ring with 8 agents appears twice"),
-        ({"networks": [{"topology": "grid", "sizes": [10]}]}, "experiments[0].networks[0]: a grid's size is a square"),
-        ({"problem": {"kind": "logistic"}}, "experiments[0] (a, ring, n = 8): the exact engine"),
+        (
+            {"networks": [{"topology": "grid", "sizes": [10]}]},
+            "grid, n = 10 (exact): a grid's size is a square",
+        ),
+        ({"problem": {"kind": "logistic"}}, "a: dsgd on ring, n = 8 (exact): the exact engine"),
         ({"problem": {"kind": "ridge", "dim": 16_000}, "runs": 20_000, "engines": ["simulation"]}, "8 GB"),
         ({"vary": {"name": ["b"]}}, "experiments[0].vary: 'name' cannot be varied"),
         ({"vary": {"threshold": [2, 0.5]}}, "experiments[0].vary.threshold: must be greater than 1"),
@@ -66,9 +74,9 @@ def test_a_bad_config_names_the_key_and_the_remedy(changes, message):
 
 def test_duplicate_names_are_refused():
     with pytest.raises(InputError, match="'a' appears 2 times"):
-        plan_of(BASE, BASE)
+        study_of(BASE, BASE)
     with pytest.raises(InputError, match="'a seed=1' appears twice"):
-        plan_of(BASE | {"name": "a seed=1"}, BASE | {"vary": {"seed": [1]}})
+        study_of(BASE | {"name": "a seed=1"}, BASE | {"vary": {"seed": [1]}})
 
 
 def test_a_forgotten_dash_is_refused_with_its_line(tmp_path):
@@ -131,14 +139,15 @@ def test_one_key_of_a_default_step_can_be_varied():
 
 
 def test_an_experiments_seed_is_the_configs_unless_it_has_its_own():
-    plan = plan_of(BASE, BASE | {"name": "b", "seed": 0}, BASE | {"name": "c", "vary": {"seed": [1]}}, seed=7)
-    assert [plan.cases[row.case].setup["seed"] for row in plan.rows] == [7, 0, 1]
+    study = study_of(BASE, BASE | {"name": "b", "seed": 0}, BASE | {"name": "c", "vary": {"seed": [1]}}, seed=7)
+    assert [row.case.seed for row in study.rows] == [7, 0, 1]
 
 
 def test_a_constant_is_varied_in_the_algorithms_that_have_it():
-    plan = plan_of(BASE | {"algorithms": ["dsgd", "momentum"], "vary": {"algorithm.inertia": [0.5, "1e-1"]}})
-    titles = [row.label.algorithm for row in plan.rows]
-    assert titles == ["dsgd", "momentum inertia=0.5", "dsgd", "momentum inertia=0.1"] and len(plan.cases) == 3
+    study = study_of(BASE | {"algorithms": ["dsgd", "momentum"], "vary": {"algorithm.inertia": [0.5, "1e-1"]}})
+    titles = [row.label.algorithm for row in study.rows]
+    assert titles == ["dsgd", "momentum inertia=0.5", "dsgd", "momentum inertia=0.1"]
+    assert study.rows[0].case == study.rows[2].case
 
 
 def test_a_constant_inside_a_compressor_can_be_varied():
@@ -150,8 +159,8 @@ def test_a_constant_inside_a_compressor_can_be_varied():
 
 
 def test_a_users_rule_may_have_a_built_in_name():
-    plan = plan_of(BASE | {"algorithms": [OWN_MOMENTUM]}, BASE | {"name": "b", "algorithms": ["momentum"]})
-    assert [plan.cases[row.case].setup["builtin"] for row in plan.rows] == [False, True]
+    study = study_of(BASE | {"algorithms": [OWN_MOMENTUM]}, BASE | {"name": "b", "algorithms": ["momentum"]})
+    assert [is_builtin(row.case.algorithm) for row in study.rows] == [False, True]
     assert len(planned(algorithms=["momentum", OWN_MOMENTUM | {"label": "mine"}])) == 2
 
 
@@ -167,5 +176,6 @@ def test_the_config_that_the_report_shows_plans_the_same_cases():
         BASE | {"name": "b", "algorithms": [{"name": "momentum", "inertia": 0.5}], "step": {"offset": 9}},
     ]
     written.values["experiments"][0]["engines"] = ["exact"]
-    plan = make_plan(written, VERSIONS)
-    assert plan_of(*plan.config["experiments"]).cases.keys() == plan.cases.keys()
+    study = Study(written.values, written.folder)
+    shown = Study(yaml.safe_load(Publication(study, "figures", [], []).config_text), written.folder)
+    assert [as_json(row.case, str) for row in shown.rows] == [as_json(row.case, str) for row in study.rows]

@@ -1,10 +1,10 @@
 import networkx as nx
 import numpy as np
 import pytest
-from studies import EXACT, run
+from studies import EXACT
 
 import dsgd_transient as dt
-from dsgd_transient.pipeline import measuring
+from dsgd_transient.engines import measure
 
 
 def swept(*experiments, **options):
@@ -37,10 +37,10 @@ def test_data_given_as_arrays_count_by_their_content(tmp_path):
     assert heterogeneity(0) != heterogeneity(1)
 
 
-def test_a_folder_keeps_cases_for_later_sweeps_and_for_the_workflow(tmp_path, monkeypatch):
+def test_a_folder_keeps_cases_for_later_sweeps(tmp_path, monkeypatch):
     first = swept(EXACT, folder=tmp_path)
-    monkeypatch.setattr(measuring, "estimate", None)
-    assert swept(EXACT, folder=tmp_path).cases.equals(first.cases) and run(tmp_path, EXACT) == ["tabulate"]
+    monkeypatch.setattr(measure, "measure", None)
+    assert swept(EXACT, folder=tmp_path).cases.equals(first.cases)
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from studies import EXACT, SIMULATED
 from support import ROOT, command, snakemake, table, table_texts, write_config
@@ -49,11 +50,10 @@ def test_every_case_has_its_row_and_status(mixed):
     assert (simulated, exact) == (dt.transient_time(dt.Quadratic(), dt.network("ring", 8), runs=40).value, 1360)
 
 
-def test_the_run_warns_first_and_then_says_little(mixed):
+def test_the_run_warns_first_and_then_shows_its_progress(mixed):
     said = mixed[2].stderr
-    assert re.search(r"short seed=0: dsgd on ring, n = 8 needs .* engines: \[exact\]", said)
-    assert said.count("my $(net) {1}.csv: 5 agents, 5 links") == 1 and "100%|" in said
-    assert len((mixed[2].stdout + said).split("\n")) < 45
+    assert re.search(r"short seed=0: dsgd on ring, n = 8 .* max_steps .* engines: \[exact\]", said)
+    assert said.count("my $(net) {1}.csv: 5 agents, 5 links") == 1 and "(100%) done" in said
 
 
 def test_the_report_has_every_figure_and_keeps_text_as_text(mixed):
@@ -67,12 +67,14 @@ def test_snakemakes_own_report_has_captions(mixed):
     assert "levels off where the law is sharp" in (mixed[1] / "own.html").read_text()
 
 
-def test_a_moved_folder_has_nothing_to_do_until_older_files_are_copied_in(mixed, tmp_path):
+def test_a_moved_folder_has_nothing_to_do_until_its_files_are_overwritten(mixed, tmp_path):
     moved = shutil.copytree(mixed[0].parent, tmp_path / "moved", copy_function=shutil.copy)
     config, out = moved / mixed[0].name, moved / "out"
     assert "Nothing to be done" in snakemake(config, out).stderr
     (out / TABLES).write_text((out / TABLES).read_text().replace("1360", "2964"))
-    assert job_counts(snakemake(config, out, TABLES)) == {"tables": 1, "total": 1}
+    (curves := out / "results/curves/short/ring/8/dsgd.seed_0.simulation.parquet").write_bytes(curves.read_bytes()[:99])
+    assert job_counts(snakemake(config, out, TABLES)) == {"simulate_short": 1, "transient_times": 1, "total": 2}
+    assert "Nothing to be done" in snakemake(config, out, TABLES).stderr
     assert table_texts(out) == table_texts(mixed[1])
 
 
@@ -91,8 +93,8 @@ def test_a_dry_run_forecasts_the_examples_from_two_config_files(tmp_path):
     options = command(ROOT / "examples/config.yaml", tmp_path, "--dry-run")
     options.insert(options.index("--configfile") + 2, str(tmp_path / "seed.yaml"))
     done = subprocess.run(options, capture_output=True, text=True, check=True)
-    assert "campus.csv: 10 agents" in done.stderr and "standard topologies" in done.stderr
-    assert job_counts(done)["simulate"] > 0 and not (tmp_path / "results").exists()
+    assert "campus.csv: 10 agents" in done.stderr and "rough cost" in done.stderr
+    assert job_counts(done)["simulate_my_problem"] == 2 and not (tmp_path / "results").exists()
 
 
 def test_a_bad_config_stops_with_a_short_message(tmp_path):
@@ -100,6 +102,92 @@ def test_a_bad_config_stops_with_a_short_message(tmp_path):
     done = snakemake(config, tmp_path, check=False)
     assert done.returncode == 1 and "line 3: the key name is repeated" in done.stderr
     assert "File " not in done.stderr and not (tmp_path / "results").exists()
+
+
+def test_the_dag_shows_each_network_and_the_summary_each_curve(mixed):
+    dag = snakemake(mixed[0], mixed[1], "--dag").stdout
+    assert re.search(r"simulate_short\\n(topology: ring\\nn: 8|n: 8\\ntopology: ring)", dag) and 'label = "fit"' in dag
+    summary = snakemake(mixed[0], mixed[1], "--summary").stdout
+    assert all(path in summary for path in table(mixed[1], "setups").curves)
+
+
+def test_a_cases_curves_are_a_target_and_only_cleaning_up_empties_the_store(tmp_path):
+    config, target = write_config(tmp_path, EXACT), "results/curves/a/ring/8/dsgd.exact.parquet"
+
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/store/finished/*")}
+
+    snakemake(config, tmp_path, target)
+    assert pd.read_parquet(tmp_path / target).attrs["result"]["transient_time"] == 1360 and len(first := stored()) == 2
+    snakemake(config, tmp_path, target, "--touch", "--forceall")
+    assert stored() == first and (tmp_path / target).exists()
+
+    assert job_counts(snakemake(write_config(tmp_path, EXACT | {"threshold": 3}), tmp_path, target))["total"] == 1
+    assert pd.read_parquet(tmp_path / target).attrs["settings"]["threshold"] == 3 and first.items() < stored().items()
+    shutil.rmtree(tmp_path / ".snakemake")
+    snakemake(write_config(tmp_path, EXACT), tmp_path, target)
+    assert pd.read_parquet(tmp_path / target).attrs["settings"]["threshold"] == 2
+
+    snakemake(config, tmp_path, target, "--delete-all-output")
+    assert not stored() and not (tmp_path / target).exists()
+
+
+def test_the_replication_builds_only_its_own_experiments(tmp_path):
+    config = write_config(tmp_path, EXACT | {"replication": True}, SIMULATED | {"name": "b"}, claims=True)
+    assert not {"simulate_b", "claims"} & job_counts(snakemake(config, tmp_path, "replication")).keys()
+    assert set(table(tmp_path, "replication/fits").experiment) == {"a"}
+    assert (tmp_path / "figures/replication/law.png").exists() and not list(tmp_path.glob("figures/*.*"))
+
+
+OWN_RULE = """
+rule mine:
+    input: "{}results/curves/a/ring/8/dsgd.exact.parquet", "{}figures/fits.csv"
+    output: "mine.parquet"
+    shell: "cp {{input[0]}} {{output}}"
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "prefix"),
+    [
+        ('include: SNAKEFILE\nrule all:\n    input: "mine.parquet"', ""),
+        (
+            'module m:\n    snakefile: SNAKEFILE\n    config: config\n    prefix: "out"\nuse rule * from m as m_*',
+            "out/",
+        ),
+    ],
+    ids=["include", "module"],
+)
+def test_another_workflow_can_use_this_one(tmp_path, use, prefix):
+    (tmp_path / "settings").mkdir()
+    (tmp_path / "settings/ring.csv").write_text("".join(f"{agent},{(agent + 1) % 8}\n" for agent in range(8)))
+    own = EXACT | {"networks": [{"file": "ring.csv"}]}
+    write_config(tmp_path / "settings", own, own_key="mine")
+    head = 'from dsgd_transient import SNAKEFILE\nconfigfile: "settings/my.yaml"\n'
+    (tmp_path / "Snakefile").write_text(head + use + OWN_RULE.format(prefix, prefix))
+    for expected in ("100%", "Nothing to be done"):
+        done = subprocess.run([sys.executable, "-m", "snakemake", "mine", "-c2"], cwd=tmp_path, capture_output=True)
+        assert expected in done.stderr.decode(), done.stderr.decode()
+    assert pd.read_parquet(tmp_path / "mine.parquet").attrs["result"]["transient_time"] == 1360
+
+
+FAILING = """
+import dataclasses, dsgd_transient as dt
+def problem(network, rng):
+    def model(batch):
+        raise ZeroDivisionError("no model")
+    instance = dt.Quadratic()(network, rng)
+    return dataclasses.replace(instance, model=model) if network.n == 8 else instance
+"""
+
+
+def test_a_failing_job_names_its_case_and_cause_in_one_line(tmp_path):
+    (tmp_path / "mine.py").write_text(FAILING)
+    config = write_config(tmp_path, EXACT | {"problem": {"kind": "custom", "file": "mine.py", "name": "problem"}})
+    said = snakemake(config, tmp_path, check=False).stderr
+    assert "a: dsgd on ring, n = 8 (exact): ZeroDivisionError: no model. See results/logs/solve/a.log\n" in said
+    assert "Traceback" not in said and "Traceback" in (tmp_path / "results/logs/solve/a.log").read_text()
+    assert len(list(tmp_path.glob("results/store/finished/*"))) == 1
 
 
 def only_if(variable, *options):
@@ -116,10 +204,10 @@ def only_if(variable, *options):
     ids=["one core", "slurm", "conda"],
 )
 def test_tables_do_not_depend_on_the_split_or_on_where_jobs_run(tmp_path, options):
-    assert job_counts(snakemake(write_config(tmp_path, SPLIT), tmp_path, TABLES, *options))["part"] == 2
+    assert job_counts(snakemake(write_config(tmp_path, SPLIT), tmp_path, TABLES, *options))["simulate_part"] == 2
     whole = dt.sweep({"experiments": [SPLIT | {"runs_per_job": None}]}).cases
     assert table(tmp_path).transient_time.tolist() == whole.transient_time.tolist()
-    python = next(tmp_path.glob("results/logs/estimate/*")).read_text().splitlines()[0]
+    python = next(tmp_path.glob("results/logs/solve/*")).read_text().splitlines()[0]
     assert (str(tmp_path / ".snakemake/conda") if "conda" in options else sys.executable) in python
 
 

@@ -1,144 +1,178 @@
-import logging
+# Read the config, check it, and offer the rules what they need to name their files and their params.
 import os
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
+from snakemake.common.configfile import load_configfile
 from snakemake.settings.types import DeploymentMethod, Quietness
+from threadpoolctl import threadpool_limits
 
-from dsgd_transient.atomic import write_bytes
+from dsgd_transient.atomic import clear_leftovers, write_bytes
+from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.errors import InputError
-from dsgd_transient.pipeline import environment, planfile
+from dsgd_transient.pipeline import environment
+from dsgd_transient.pipeline.batches import simulated_batches, solved_batches
+from dsgd_transient.pipeline.config import Config
 from dsgd_transient.pipeline.configfile import Written, merged, read_configs
-from dsgd_transient.pipeline.plan import PLAN_PATH
-from dsgd_transient.pipeline.progress import Follower
-from dsgd_transient.pipeline.session import Session, marker
+from dsgd_transient.pipeline.launch import LAUNCH, Launch, fingerprint_of, lock
+from dsgd_transient.pipeline.measuring import Measurer
+from dsgd_transient.pipeline.outputs import REPLACED, STATE, Outputs, succeeded
+from dsgd_transient.pipeline.preview import Preview
+from dsgd_transient.pipeline.publication import Publication
+from dsgd_transient.pipeline.sources import PACKAGE, Sources
+from dsgd_transient.pipeline.store import STORE, Store
+from dsgd_transient.pipeline.study import Study, identifier, ledger_frames
 
-PINS = Path(workflow.basedir, "environment.yml")
+# It is the working folder, unless this is a module with a `prefix`.
+ROOT = Path(workflow.modifier.path_modifier.modify("results")).parent
+OUTPUTS = Outputs(ROOT)
+PINS = Path(HOME, "environment.yml")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-ENVIRONMENT = PLAN_PATH.with_name("environment.yml").absolute() if IN_CONDA else PINS
-DRY = workflow.output_settings.dryrun
+ENVIRONMENT = (ROOT / STATE / "environment.yml").absolute() if IN_CONDA else PINS
+QUIET = Quietness.ALL in (workflow.output_settings.quiet or ())
+
+# A rule's conda environment has the libraries, but not the package.
+os.environ.update(DSGD_TRANSIENT_PATH=str(PACKAGE.parent))
 
 
-def open_session():
+def written_config():
     """The files are read again, since Snakemake's own reading drops repeated keys and turns `no` into False."""
     paths = list(dict.fromkeys(Path(workflow.workdir_init, path) for path in workflow.configfiles))
-    versions = environment.pinned_versions(PINS) if IN_CONDA else environment.installed_versions()
-    try:
+    if IS_MAIN:
         written = read_configs(paths)
-        values = merged(written.values, dict(workflow.config_settings.config))
-        session = Session(Written(values, written.folder), versions, Path(), DRY)
-    except InputError as error:
-        sys.exit(f"Cannot run {' with '.join(map(str, paths))}:\n{error}")
-    if IN_CONDA:
-        write_bytes(ENVIRONMENT, environment.for_jobs(PINS))
-    return session
+        return Written(merged(written.values, dict(workflow.config_settings.config)), written.folder)
+    # Another workflow may have keys of its own, or hand over a dictionary that no file holds.
+    values, folder = {key: config[key] for key in Config.model_fields if key in config}, Path.cwd()
+    for path in paths:
+        if "experiments" in values and load_configfile(path).get("experiments") == config["experiments"]:
+            values["experiments"], folder = read_configs([path]).values["experiments"], path.parent
+    return Written(values, folder)
 
 
-def say_forecast(tasks):
-    """Returns the tasks with the costs that it printed."""
-    if not tasks:
-        return []
-
-    from dsgd_transient.pipeline.forecast import forecast, what_is_left
-
-    left = what_is_left(tasks, PLAN, Path())
-    print(forecast(PLAN, left), file=sys.stderr)
-    return left
-
-
-# On a cluster each job reads this file again. It follows the plan of the run that submitted it.
-SESSION = open_session() if workflow.is_main_process else None
-PLAN = SESSION.plan if SESSION else planfile.read_saved(Path()).plan
-FOLLOWERS = []
-if SESSION and DRY:
-    say_forecast(SESSION.pending.values())
-
-# `script` runs one of workflow/scripts/ with one BLAS thread, since the last digits depend on how many there are.
-os.environ.update(
-    JOB_PYTHON="python" if IN_CONDA else sys.executable,
-    JOB_LOADER=f"{workflow.basedir}/workflow/scripts/package.py",
-    JOB_PACKAGE=str(planfile.PACKAGE),
-)
-shell.prefix(
-    "set -euo pipefail; script() ( OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
-    ' exec "$JOB_PYTHON" "$JOB_LOADER" "$JOB_PACKAGE" "$@" ); '
-)
+def launched():
+    """The study and its sources. On a cluster each job reads this file again, and follows the run that submitted it."""
+    if not workflow.is_main_process:
+        launch = Launch.load(ROOT / LAUNCH)
+        return Study(launch.config, Path(launch.folder)), launch
+    if not (lock(ROOT.resolve()) or workflow.output_settings.dryrun):
+        raise InputError("another run is working in this folder. Wait for it, or use another with --directory")
+    written = written_config()
+    study = Study(written.values, written.folder)
+    versions = environment.pinned_versions(PINS) if IN_CONDA else environment.installed_versions()
+    return study, Launch(written.values, str(study.folder), Sources.now(versions, study.files))
 
 
-def job_of(wildcards):
-    return PLAN.job_of[f"{wildcards.stage}/{wildcards.job}"]
+def prepare_folder(launch):
+    """Refuse bad cases, and names that a user's files have, before any job starts."""
+    OUTPUTS.require_free([ROOT / path for each in (ALL, REPLICATION) for path in each.files])
+    preview = PREVIEW.text(PREVIEW.unfinished())
+    if preview and not QUIET:
+        print(preview, file=sys.stderr)
+    if lock(ROOT.resolve()):
+        launch.save(ROOT / LAUNCH)
+        for folder in ("results", "figures"):
+            clear_leftovers(ROOT / folder)
+        if IN_CONDA:
+            write_bytes(ENVIRONMENT, environment.for_jobs(PINS))
 
 
-def earlier_jobs(wildcards):
-    """They are `ancient` because times play no part: a job reruns if its own marker is missing."""
-    return [ancient(marker(job)) for job in PLAN.needed_by(job_of(wildcards))]
+try:
+    # As in the jobs: a user's code may return the gap, whose last digits depend on the number of threads.
+    with threadpool_limits(1):
+        STUDY, launch = launched()
+        MEASURER = Measurer(STUDY, launch.sources, Store(ROOT / STORE))
+        PREVIEW = Preview(MEASURER)
+        SIMULATED, SOLVED = simulated_batches(PREVIEW), solved_batches(PREVIEW)
+        ALL = Publication(STUDY, "figures", list(STUDY.experiments), STUDY.ledgers)
+        REPLICATION = Publication(STUDY, "figures/replication", STUDY.replication, [])
+        if workflow.is_main_process:
+            prepare_folder(launch)
+except (InputError, OSError) as error:
+    sys.exit(f"Cannot run {' with '.join(dict.fromkeys(map(str, workflow.configfiles))) or 'this config'}:\n{error}")
+except KeyboardInterrupt:
+    sys.exit(130)
+
+DRAWING = launch.sources.drawing
+EXPERIMENT_NAMES = {safe: name for name, safe in STUDY.safe_names.items()}
+KEPT_COPIES = set((ROOT / REPLACED).glob("*/*"))
 
 
-def job_threads(wildcards):
-    return job_of(wildcards).threads
+def launch_for(outputs, log=None, rerun=lambda: False):
+    """An input of every rule: what this run found at its start. That file is always new, and so it is `ancient`.
+
+    Snakemake cannot see that an output is damaged or overwritten. And when a job fails, it puts the old `update`
+    outputs back and takes them for new; only the `log` shows that. The file is then not ancient, so the job runs.
+    """
+
+    def launch_file(wildcards):
+        altered = any(OUTPUTS.altered(ROOT / path.format(**wildcards)) for path in outputs)
+        failed = log and not succeeded(ROOT / log.format(**wildcards))
+        return LAUNCH if altered or failed or rerun() else ancient(LAUNCH)
+
+    return launch_file
 
 
-def longest_first(wildcards):
-    return int(10 * job_of(wildcards).seconds)
+def fixed(value):
+    """A param whose text is left as it is. Snakemake would take a user's braces for wildcards."""
+    return lambda wildcards: value
 
 
-def job_megabytes(wildcards, attempt):
-    return attempt * job_of(wildcards).megabytes
+def batch_of(wildcards, experiment=None):
+    experiment = experiment or wildcards.experiment
+    if (wildcards.topology, wildcards.n) not in SIMULATED[experiment]:
+        sys.exit(f"{experiment} simulates no {wildcards.topology} with n = {wildcards.n}. Add it to the config")
+    return SIMULATED[experiment][wildcards.topology, wildcards.n]
 
 
-def job_minutes(wildcards, threads, attempt):
-    """Three times the forecast. A job that still runs out of time resumes where it stopped."""
-    return attempt * (10 + int(3 * job_of(wildcards).seconds / threads / 60))
+def of_batch(name, experiment=None):
+    return lambda wildcards: getattr(batch_of(wildcards, experiment), name)
 
 
-def maker(bundle):
-    """The input of a rule that publishes. Snakemake cannot see that a file holds the wrong bytes, so it is told."""
-
-    def made_by(wildcards):
-        key = bundle.format(**wildcards)
-        if SESSION and SESSION.outdated(key):
-            workflow.dag.forcefiles.add(f"figures/{PLAN.bundles[key][0]}")
-        return ancient(marker(PLAN.job_of[key]))
-
-    return made_by
+def more_each_attempt(name, experiment=None):
+    return lambda wildcards, attempt: attempt * getattr(batch_of(wildcards, experiment), name)
 
 
-def published(bundle, shown, caption, category):
-    """As `update`, Snakemake leaves the files for the job to replace. Those that end in `shown` go in its own report."""
-    paths = [f"figures/{name}" for name in PLAN.bundles[bundle]]
+def simulated_curves(experiment):
+    """Every network has the same algorithms and variants."""
+    names = [Path(path).name for path in next(iter(SIMULATED[experiment].values())).curves]
+    return [f"results/curves/{experiment}/{{topology}}/{{n}}/{name}" for name in names]
+
+
+def parts_of(experiment):
+    def parts(wildcards):
+        count, folder = batch_of(wildcards, experiment).parts, f"{experiment}/{wildcards.topology}/{wildcards.n}"
+        return [f"results/parts/{folder}/{part}_of_{count}.txt" for part in range(1, count + 1) if count > 1]
+
+    return parts
+
+
+def published(paths, shown, caption, category):
+    """Those that end in `shown` go in Snakemake's own report.
+
+    As `update`, they are not deleted before the job starts, so it can keep a copy of one that somebody has edited.
+    """
     return [
         update(report(path, caption=f"../report/{caption}.rst", category=category) if path.endswith(shown) else path)
         for path in paths
     ]
 
 
-def figure_caption(wildcards):
-    return PLAN.figures[wildcards.figure]["caption"]
+def picture(stem):
+    shown = report(f"{stem}.png", caption="../report/figure.rst", category="Figures", labels={"figure": "{figure}"})
+    return [update(shown), update(f"{stem}.pdf")]
 
 
-def begin():
-    working = [job for job in workflow.dag.needrun_jobs() if "stage" in job.wildcards_dict]
-    forced = [job_of(job.wildcards) for job in working if job.rule in workflow.dag.forcerules]
-    tasks = SESSION.start([job_of(job.wildcards) for job in working], forced)
-    quiet = workflow.output_settings.quiet or ()
-    if Quietness.ALL in quiet:
-        return
-    tasks = say_forecast(tasks)
-    if tasks and Quietness.RULES in quiet and not workflow.output_settings.verbose:
-        # From here on the bar speaks for Snakemake, whose own lines still go to its log.
-        for handler in logger.handlers:
-            if not isinstance(handler, logging.FileHandler):
-                handler.setLevel(logging.WARNING)
-        FOLLOWERS.append(Follower(PLAN, tasks, Path()))
-        FOLLOWERS[0].start()
+def has_stale_files(publication):
+    return bool(OUTPUTS.stale(ROOT / publication.folder, [Path(path).name for path in publication.files]))
 
 
-def end(succeeded):
-    for follower in FOLLOWERS:
-        follower.stop()
-    if sentence := SESSION.replaced():
-        print(sentence, file=sys.stderr)
-    if not succeeded:
+def say_farewell(success):
+    if names := sorted(path.name for path in set((ROOT / REPLACED).glob("*/*")) - KEPT_COPIES):
+        shown = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        print(f"figures/ held other versions of {shown}. They are kept in {REPLACED}/", file=sys.stderr)
+    if not success:
         print(f"Finished work is kept. The jobs' logs are in {Path('results/logs').absolute()}", file=sys.stderr)
-    elif any(job.rule.name == "report" for job in workflow.dag.jobs):
-        print(f"The report is {Path('figures/report.html').absolute()}", file=sys.stderr)
+    for job in workflow.dag.finished_jobs:
+        if success and job.rule.name in ("report", "replication_report"):
+            print(f"The report is {Path(job.output[0]).absolute()}", file=sys.stderr)

@@ -1,67 +1,44 @@
-# Only these rules write in figures/. They copy from results/made/, and leave alone what is the user's.
+# The figures and the report.
 
 
-rule tables:
+rule plot:
+    """One figure, from the experiments that it shows."""
     input:
-        maker("tabulate/tables"),
+        unpack(lambda wildcards: ALL.shown_in(wildcards.figure).inputs),
+        launch=launch_for(["figures/{figure}.png", "figures/{figure}.pdf"], "results/logs/plot/{figure}.log"),
     output:
-        published("tabulate/tables", ".csv", "table", "Tables"),
+        picture("figures/{figure}"),
     log:
-        "results/logs/publish/tables.log",
+        "results/logs/plot/{figure}.log",
+    wildcard_constraints:
+        figure="|".join(ALL.figures),
     localrule: True
     conda:
         ENVIRONMENT
-    shell:
-        "script publish {output} 2>&1 | tee -i {log} >&2"
-
-
-use rule tables as figure with:
-    input:
-        maker("draw/{figure}"),
-    output:
-        update(
-            report(
-                "figures/{figure}.png",
-                caption="../report/figure.rst",
-                category="Figures",
-                labels={"figure": "{figure}"},
-            )
-        ),
-        update("figures/{figure}.pdf"),
-    log:
-        "results/logs/publish/figure_{figure}.log",
-    wildcard_constraints:
-        figure="|".join(PLAN.figures),
     params:
-        caption=figure_caption,
+        config=lambda wildcards: ALL.shown_in(wildcards.figure).styled_config,
+        figure=lambda wildcards: asdict(ALL.figures[wildcards.figure]),
+        fingerprint=DRAWING,
+    script:
+        "../scripts/plot.py"
 
 
-use rule tables as report with:
+rule report:
+    """The article. It also removes the tables and figures that the config no longer calls for."""
     input:
-        maker("compose/report"),
+        **ALL.inputs,
+        tables=ALL.tables,
+        pictures=ALL.pictures,
+        launch=launch_for(ALL.report, "results/logs/report.log", rerun=lambda: has_stale_files(ALL)),
     output:
-        published("compose/report", ".html", "article", "Article"),
+        published(ALL.report, ".html", "article", "Article"),
     log:
-        "results/logs/publish/report.log",
-
-
-if "claims" in PLAN.ledgers:
-
-    use rule tables as claims with:
-        input:
-            maker("tabulate/claims"),
-        output:
-            published("tabulate/claims", ".csv", "claims", "Tables"),
-        log:
-            "results/logs/publish/claims.log",
-
-
-if "literature" in PLAN.ledgers:
-
-    use rule tables as literature with:
-        input:
-            maker("tabulate/literature"),
-        output:
-            published("tabulate/literature", ".csv", "literature", "Tables"),
-        log:
-            "results/logs/publish/literature.log",
+        "results/logs/report.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        config=fixed(ALL.styled_config),
+        fingerprint=DRAWING,
+    script:
+        "../scripts/report.py"

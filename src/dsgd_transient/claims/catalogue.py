@@ -17,7 +17,7 @@ class Ledger:
     others: tuple[str, ...]
     """The frames that only a figure or the report reads."""
     seconds: float
-    """On one core."""
+    """Roughly, on one core."""
 
     @property
     def frames(self) -> tuple[str, ...]:

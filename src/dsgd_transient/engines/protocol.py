@@ -14,17 +14,6 @@ from dsgd_transient.model.trial import Trial
 
 
 @dataclass(frozen=True)
-class Cost:
-    seconds: float
-    """On one core, without starting Python or building the trial."""
-    megabytes: int
-    steps: float = 0
-    """How far a sampling engine has to go, whether or not `max_steps` allows it."""
-    runs: int = 0
-    """How many runs it will take, those that `precision` adds included."""
-
-
-@dataclass(frozen=True)
 class Workspace:
     """Where and how an engine works. None of it changes a result."""
 
@@ -41,8 +30,8 @@ class Engine(ABC):
         """Why the engine cannot take the trial, with a remedy; or None if it can. It answers at once."""
 
     @abstractmethod
-    def cost(self, trial: Trial, goal: Goal) -> Cost:
-        """What `measure` will take, to within a factor of 3."""
+    def operations(self, trial: Trial, goal: Goal) -> float:
+        """The order of magnitude of the arithmetic in `measure`, from the trial's sizes."""
 
     @abstractmethod
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:

@@ -1,1 +1,1 @@
-"""From a config to a plan, its jobs and their stored results."""
+"""From a config to its cases, and from each case to its stored curves. The workflow and `sweep` both call this."""

@@ -12,6 +12,7 @@ from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.trial import Conditions, Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
+from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.catalogue import AnyProblem
 from dsgd_transient.settings import File, Settings
 
@@ -77,6 +78,38 @@ class Case(Conditions, Goal):
 
     def trial(self, network: Network) -> Trial:
         return Trial.of(self.problem, network, self.algorithm, **keys_of(Conditions, self))
+
+    def outline(self, network: Network) -> Trial:
+        """A trial of the same kind and sizes, without the eigendecomposition that the slowest placement takes."""
+        if self.problem.follows_network and not self.kind.sampled:
+            return self.but(problem=self.problem.model_copy(update={"placement": "ordered"})).trial(network)
+        return self.trial(network)
+
+    @property
+    def runs_own_code(self) -> bool:
+        return isinstance(self.problem, Plugin) or not is_builtin(self.algorithm)
+
+
+class RecentNetworks:
+    """Consecutive cases often share a network, and with it a spectrum."""
+
+    KEPT = 64
+    MAX_ENTRIES = 3e7
+    """Of their dense matrices, together."""
+
+    def __init__(self) -> None:
+        self.kept: dict[tuple[str, int], Network] = {}
+
+    def of(self, case: Case) -> Network:
+        key = case.network.model_dump_json(), case.seed
+        found = self.kept.pop(key) if key in self.kept else case.network.build(case.seed)
+        self.kept[key] = found
+        while len(self.kept) > self.KEPT or (len(self.kept) > 1 and self.entries() > self.MAX_ENTRIES):
+            del self.kept[next(iter(self.kept))]
+        return found
+
+    def entries(self) -> int:
+        return sum(network.n**2 for network in self.kept.values() if not network.mixing.circulant)
 
 
 def keys_of(model: type[Settings], settings: Settings) -> dict[str, Any]:

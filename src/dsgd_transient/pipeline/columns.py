@@ -5,25 +5,40 @@ from typing import Any
 
 from dsgd_transient.analysis.prediction import Prediction
 from dsgd_transient.model.estimates import Estimate
-from dsgd_transient.model.schedules import Decaying
+from dsgd_transient.model.schedules import Decaying, Step
 from dsgd_transient.model.trial import Trial
-from dsgd_transient.pipeline.case import Case, is_builtin
+from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.pipeline.case import Case, RecentNetworks, is_builtin
 
 AS_SET = ("engine", "metric", "threshold", "batch", "local_steps", "link_failure", "gossip_rounds", "seed", "horizon")
 
 
-def setup_columns(case: Case, trial: Trial) -> dict[str, Any]:
-    """What takes no spectrum and no run."""
-    network, schedule = trial.network, trial.schedule
-    decaying = schedule if isinstance(schedule, Decaying) else None
+def planned_columns(case: Case, networks: RecentNetworks) -> dict[str, Any]:
+    """What the config itself tells. A default step is taken to fall as 1/k."""
+    step, family = case.step or Step(), FAMILIES.get(case.network.topology or "")
+    fixed_symmetric = not (family.directed or family.changing) if family else networks.of(case).mixing.modal
+    return configured_columns(case) | {
+        "modal": fixed_symmetric and case.local_steps == 1 and not case.link_failure,
+        "step_power": None if step.constant or step.stages else step.power or 1,
+    }
+
+
+def configured_columns(case: Case) -> dict[str, Any]:
     return {key: getattr(case, key) for key in AS_SET} | {
         "problem": case.problem.kind,
         "problem_words": case.problem.described(),
         "placement": case.problem.arrangement,
-        "dim": trial.rule.dim,
         "algorithm_name": case.algorithm.name,
         "builtin": is_builtin(case.algorithm),
         "family": case.network.topology or "",
+    }
+
+
+def setup_columns(case: Case, trial: Trial) -> dict[str, Any]:
+    network, schedule = trial.network, trial.schedule
+    decaying = schedule if isinstance(schedule, Decaying) else None
+    return configured_columns(case) | {
+        "dim": trial.rule.dim,
         "weights": network.weights,
         "read": network.summary,
         "n": network.n,

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from dsgd_transient.algorithms.choice import AlgorithmChoice
 from dsgd_transient.errors import InputError
@@ -88,6 +89,8 @@ class Networks(Settings):
 class Experiment(Conditions, Goal):
     name: Text = Field(min_length=1)
     title: Text = ""
+    replication: bool = False
+    """Whether the target `replication` builds it."""
     problem: AnyProblem
     networks: list[Networks] = Field(min_length=1)
     weights: Literal[*WEIGHT_RULES] = "lazy_metropolis"  # type: ignore[valid-type]
@@ -111,3 +114,22 @@ class Config(Settings):
     experiments: Annotated[
         list[Experiment], Field(min_length=1), distinct(lambda experiment: experiment.name, "Rename one")
     ]
+
+
+def given(settings: BaseModel) -> dict[str, Any]:
+    """The keys that the user set. Defaults stay unset, since some of them follow other keys."""
+    return {key: value for key, value in settings if key in settings.model_fields_set or key == "kind"}
+
+
+def as_given(value: Any, folder: Path | None = None) -> Any:
+    """Settings as plain values, which validate to the same again. Paths in `folder` are given from there."""
+    if isinstance(value, list):
+        return [as_given(each, folder) for each in value]
+    if isinstance(value, BaseModel | dict):
+        keys = value if isinstance(value, dict) else given(value)
+        return {key: as_given(each, folder) for key, each in keys.items()}
+    return path_from(folder, value) if isinstance(value, Path) else value
+
+
+def path_from(folder: Path | None, path: Path) -> str:
+    return str(path.relative_to(folder) if folder and path.is_relative_to(folder) else path)

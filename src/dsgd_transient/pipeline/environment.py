@@ -10,22 +10,20 @@ from pathlib import Path
 
 import yaml
 
-LIBRARIES = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("numpy", "scipy", "numba", "llvmlite", "networkx", "igraph", "pandas", "matplotlib")
-}
-"""Each one's name as a distribution, by its name in an import."""
+DRAWING_LIBRARIES = ("matplotlib", "seaborn")
+LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "networkx", "igraph", "pandas", "scikit-learn", *DRAWING_LIBRARIES)
 NOT_FOR_JOBS = ("-e", "snake", "pytest", "ruff", "mypy")
 
 
 def installed_versions() -> dict[str, str]:
     python = ".".join(platform.python_version_tuple()[:2])
-    return {"python": python} | {name: version(name) for name in LIBRARIES.values()}
+    return {"python": python} | {name: version(name) for name in LIBRARIES}
 
 
 def pinned_versions(environment: Path) -> dict[str, str]:
     """What `installed_versions` will be in a conda environment, which does not exist yet when the plan is made."""
     pins = dict(re.findall(r"- (?:python-)?([\w-]+?)(?:-base)?==?([\d.]+)", environment.read_text()))
-    return {name: pins[name] for name in ("python", *LIBRARIES.values())}
+    return {name: pins[name] for name in ("python", *LIBRARIES)}
 
 
 def for_jobs(environment: Path) -> bytes:

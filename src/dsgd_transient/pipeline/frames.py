@@ -1,9 +1,8 @@
-"""Gather the finished tasks into `Results`."""
+"""Gather a study's files into `Results`, and say beforehand which tables and figures they will make."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,69 +10,80 @@ import pandas as pd
 
 from dsgd_transient.analysis.comparisons import OWN_DATA, WORST_CASE
 from dsgd_transient.networks.catalogue import FAMILIES
-from dsgd_transient.pipeline.plan import Comparison, Plan, Row, curves_path, frame_path, peers_path
+from dsgd_transient.pipeline.columns import planned_columns
+from dsgd_transient.pipeline.peers import contests, members_of
 from dsgd_transient.pipeline.storage import load_result
+from dsgd_transient.pipeline.study import Row, Study
 from dsgd_transient.report.results import Results
 
-PLANNED_NUMBERS = ["level", "horizon", "step_scale", "step_offset", "step_power"]
-MEASURED_NUMBERS = ["transient_time", "ci_low", "ci_high", "predicted", "heterogeneity", "noise"]
-MEASURED_NUMBERS += ["from_heterogeneity", "from_hessians", "from_noise"]
-TARGETS = {"slowest": WORST_CASE, "held": OWN_DATA, "": ""}
+NUMBERS = ["level", "horizon", "step_scale", "step_offset", "step_power", "transient_time", "ci_low", "ci_high"]
+NUMBERS += ["predicted", "heterogeneity", "noise", "from_heterogeneity", "from_hessians", "from_noise"]
 TEXTS = ["data", "scaling", "curves"]
+TARGETS = {"slowest": WORST_CASE, "held": OWN_DATA, "": ""}
+
+Record = dict[str, Any]
 
 
-def planned_cases(plan: Plan) -> pd.DataFrame:
-    """The columns of `cases` that are known before anything runs."""
-    rows = [plan.cases[row.case].setup | asdict(row.label) for row in plan.rows]
-    return pd.DataFrame(rows).astype(dict.fromkeys(PLANNED_NUMBERS, float))
+def planned_cases(study: Study, experiments: Collection[str]) -> pd.DataFrame:
+    """The columns of `cases` that decide which tables and figures there are. They are known before anything runs."""
+    rows = study.rows_of(experiments)
+    records = [planned_columns(row.case, study.networks) | asdict(row.label) | {"n": row.n} for row in rows]
+    return pd.DataFrame(records).astype({"level": float, "step_power": float})
 
 
-def load_results(plan: Plan, root: Path, entries: Collection[str], ledgers: Collection[str]) -> Results:
-    """Of some experiments and ledgers, whose tasks must be finished."""
+def gathered(study: Study, curves: Sequence[str], peers: Sequence[str], root: Path = Path()) -> dict[str, list[Record]]:
+    """The records of the `cases` and of their `peers`, from each row's curves and each experiment's file of peers."""
+    cases = {
+        row: load_result(root / path) | asdict(row.label) | {"curves": str(path)}
+        for row, path in zip(study.rows, curves, strict=True)
+    }
+    measured = [contest for path in peers for contest in json.loads((root / path).read_bytes())]
+    pairs = zip(contests(study.rows), measured, strict=True)
+    return {
+        "cases": list(cases.values()),
+        "peers": [record for contest, found in pairs for record in peer_records(contest, found, cases)],
+    }
 
-    @cache
-    def columns_of(row: Row) -> dict[str, Any]:
-        path = curves_path(row.case)
-        return load_result(root / path) | asdict(row.label) | {"curves": path.as_posix()}
 
-    def peers_of(comparison: Comparison) -> Iterator[dict[str, Any]]:
-        for peer in json.loads((root / peers_path(comparison.name)).read_bytes()):
-            label = comparison.members[peer["member"] or 0].label
-            if "columns" not in peer:
-                found = [columns_of(row) for row in comparison.rows if row.label.topology == label.topology]
-            elif peer["member"] is not None:
-                found = [peer["columns"] | asdict(label)]
-            else:
-                family = FAMILIES[peer["columns"]["family"]]
-                # A user's file may have a family's name.
-                taken = any(row.label.topology == family.name for row in comparison.rows)
-                names = {"topology": "standard " * taken + family.name, "topology_label": family.label}
-                found = [peer["columns"] | asdict(label) | names]
-            yield from (columns | {"targets": TARGETS[peer["targets"]]} for columns in found)
+def peer_records(contest: list[Row], found: list[Record], cases: dict[Row, Record]) -> Iterator[Record]:
+    for peer in found:
+        label = members_of(contest)[peer["member"] or 0].label
+        if "columns" not in peer:
+            records = [cases[row] for row in contest if row.label.topology == label.topology]
+        elif peer["member"] is not None:
+            records = [peer["columns"] | asdict(label)]
+        else:
+            family = FAMILIES[peer["columns"]["family"]]
+            # A user's file may have a family's name.
+            taken = any(row.label.topology == family.name for row in contest)
+            names = {"topology": "standard " * taken + family.name, "topology_label": family.label}
+            records = [peer["columns"] | asdict(label) | names]
+        yield from (record | {"targets": TARGETS[peer["targets"]]} for record in records)
 
-    def network_of(row: Any) -> Any:
-        from dsgd_transient.pipeline.case import NetworkSource
 
-        settings = plan.cases[Path(row.curves).stem].settings
-        return NetworkSource.model_validate(settings["network"]).build(settings["seed"])
+def frames_of(records: dict[str, list[Record]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cases and their peers."""
+    cases = frame(records["cases"])
+    return cases, frame(records["peers"]) if records["peers"] else cases.iloc[:0].assign(targets="")
 
-    cases = frame([columns_of(row) for row in plan.rows if row.label.entry in entries])
-    peers = [peer for each in plan.comparisons if each.rows[0].label.entry in entries for peer in peers_of(each)]
-    paths = [frame_path(name) for ledger in ledgers for name in plan.ledgers[ledger]]
+
+def load_results(
+    study: Study, curves: Sequence[str], peers: Sequence[str], ledgers: Iterable[str], root: Path = Path()
+) -> Results:
+    """`ledgers` are the Parquet files of the ledgers' frames. All paths start from `root`."""
+    case_of = {str(path): row.case for row, path in zip(study.rows, curves, strict=True)}
     return Results(
-        cases,
-        frame(peers) if peers else cases.iloc[:0].assign(targets=""),
-        {path.stem: pd.read_parquet(root / path) for path in paths},
-        network_of,
+        *frames_of(gathered(study, curves, peers, root)),
+        {Path(path).stem: pd.read_parquet(root / path) for path in ledgers},
+        lambda row: study.networks.of(case_of[row.curves]),
         lambda row: pd.read_parquet(root / row.curves),
     )
 
 
-def frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    def filled(row: dict[str, Any]) -> dict[str, Any]:
+def frame(records: list[Record]) -> pd.DataFrame:
+    def filled(record: Record) -> Record:
         """Exact transient times pass 2⁶⁴, so even those are floats."""
-        numbers = {key: row.get(key) for key in PLANNED_NUMBERS + MEASURED_NUMBERS}
-        floats = {key: float("nan" if value is None else value) for key, value in numbers.items()}
-        return row | floats | {key: row.get(key, "") for key in TEXTS}
+        floats = {key: float("nan" if record.get(key) is None else record[key]) for key in NUMBERS}
+        return record | floats | {key: record.get(key, "") for key in TEXTS}
 
-    return pd.DataFrame(map(filled, rows))
+    return pd.DataFrame(map(filled, records))

@@ -1,44 +1,109 @@
-"""The two tasks of a case: to simulate its runs, and to estimate K_T from them or by an engine that needs none."""
+"""Measure a study's cases and ledgers, building on whatever the store holds."""
 
-from pathlib import Path
+import math
+from collections.abc import Callable
+from functools import cache
 
 from dsgd_transient.analysis.prediction import predicted
+from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.engines import measure
 from dsgd_transient.engines.protocol import Workspace
+from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.cost import expected_runs
+from dsgd_transient.errors import located
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.pipeline.case import Case
 from dsgd_transient.pipeline.columns import result_columns
-from dsgd_transient.pipeline.contents import content, own_code_hash
-from dsgd_transient.pipeline.context import ChangedError, Context
-from dsgd_transient.pipeline.plan import Task, curves_path, store_folder
+from dsgd_transient.pipeline.sources import OWN_CODE, ChangedError, Keys, Sources, Watch, as_json, own_code
 from dsgd_transient.pipeline.storage import curves_file
+from dsgd_transient.pipeline.store import Store
+from dsgd_transient.pipeline.study import Row, Study
+
+Progress = Callable[[int], None]
 
 
-def simulate(task: Task, context: Context) -> dict[Path, bytes]:
-    """The runs go to the store, which keeps them through interruptions and for other goals."""
-    case, trial, workspace = prepared(task.subject, context)
-    numbers = range(*task.runs) if task.stage == "part" and task.runs else None
-    measure.gather(case.kind.load(), trial, case.goal, workspace, numbers)
-    return {}
+class Measurer:
+    """It files its work under the `sources`, and stops if one of them is written to."""
+
+    def __init__(self, study: Study, sources: Sources, store: Store) -> None:
+        self.study, self.sources, self.store, self.watch = study, sources, store, Watch(study.files)
+        self.own_code, self.keys = cache(self.own_code_of), cache(self.keys_of)
+
+    def own_code_of(self, row: Row) -> str | None:
+        with located(str(row)):
+            case = row.case
+            return own_code(case, case.outline(self.study.networks.of(case))) if case.runs_own_code else ""
+
+    def keys_of(self, row: Row) -> Keys | None:
+        return self.sources.keys(row.case, self.own_code(row))
+
+    def finished(self, row: Row) -> bool:
+        keys = self.keys(row)
+        return keys is not None and keys.case in self.store
+
+    def curves(self, row: Row, threads: int = 1, progress: Progress = lambda step: None) -> bytes:
+        """The case's Parquet file: its curves, with its K_T."""
+        case, keys = row.case, self.keys(row)
+        if keys and (stored := self.store.get(keys.case)):
+            return stored
+        with located(str(row)):
+            trial = self.trial(row)
+            workspace = Workspace(threads, progress, keys and self.store.runs(keys.runs))
+            found = measure.measure(case.kind.load(), trial, case.goal, workspace)
+            result = result_columns(case, trial, found.estimate, predicted(trial, case.threshold))
+            self.watch.check()
+        if case.kind.sampled:
+            result["runs"] = len(found.curves.errors)
+        file = curves_file(found.curves, settings=settings_of(case), result=result, versions=self.sources.versions)
+        if keys:
+            self.store.put(keys.case, file)
+        return file
+
+    def head_start(self, row: Row, part: int, parts: int, threads: int, progress: Progress) -> range:
+        """Simulate one share of a case's runs into the store, and return their numbers.
+
+        They go on until they establish a crossing of their own. The whole case later extends any that fall short.
+        """
+        case, keys = row.case, self.keys(row)
+        if keys is None or self.finished(row):
+            return range(0)
+        with located(str(row)):
+            trial = self.trial(row)
+            runs = expected_runs(trial, case.goal)
+            size = LANES * math.ceil(runs / parts / LANES)
+            if numbers := range(runs)[part * size : (part + 1) * size]:
+                workspace = Workspace(threads, progress, self.store.runs(keys.runs))
+                measure.gather(case.kind.load(), trial, case.goal, workspace, numbers)
+        return numbers
+
+    def trial(self, row: Row) -> Trial:
+        """It is checked against its key before any of its runs reaches the store."""
+        try:
+            trial = row.case.trial(self.study.networks.of(row.case))
+        finally:
+            self.watch.check()  # A file that was changed also explains any error.
+        if own_code(row.case, trial) != self.own_code(row):
+            raise ChangedError(OWN_CODE)
+        return trial
 
 
-def estimate(task: Task, context: Context) -> dict[Path, bytes]:
-    case, trial, workspace = prepared(task.subject, context)
-    found = measure.measure(case.kind.load(), trial, case.goal, workspace)
-    result = result_columns(case, trial, found.estimate, predicted(trial, case.threshold))
-    if case.kind.sampled:
-        result["runs"] = len(found.curves.errors)
-    settings = content(case, str)
-    if case.algorithm.model_fields_set == {"name"}:
-        settings["algorithm"] = case.algorithm.name
-    file = curves_file(found.curves, settings=settings, result=result, versions=context.plan.versions)
-    return {curves_path(task.subject): file}
+def ledger_keys(ledger: str, sources: Sources) -> dict[str, str]:
+    return {frame: f"{frame}-{sources.computing}" for frame in LEDGERS[ledger].frames}
 
 
-def prepared(name: str, context: Context) -> tuple[Case, Trial, Workspace]:
-    planned, case = context.plan.cases[name], context.case(name)
-    trial = case.trial(context.networks.of(case))
-    context.watch.check()  # Before any run reaches the store.
-    if planned.own_code != own_code_hash(case, trial):
-        raise ChangedError("What your own code returns (through a file that it reads, or draws other than rng's)")
-    return case, trial, Workspace(context.threads, context.progress, context.root / store_folder(planned))
+def ledger_files(ledger: str, sources: Sources, store: Store) -> dict[str, bytes]:
+    """Each of a ledger's frames, as a Parquet file."""
+    keys, watch = ledger_keys(ledger, sources), Watch([])
+    files = {frame: stored for frame, key in keys.items() if (stored := store.get(key))}
+    if len(files) < len(keys):
+        files = {frame: table.to_parquet() for frame, table in LEDGERS[ledger].compute().items()}
+        watch.check()
+        for frame, key in keys.items():
+            store.put(key, files[frame])
+    return {frame: files[frame] for frame in keys}
+
+
+def settings_of(case: Case) -> dict:
+    """As format 1 has them: an algorithm without constants is its name."""
+    plain = case.algorithm.model_fields_set == {"name"}
+    return as_json(case, str) | ({"algorithm": case.algorithm.name} if plain else {})

@@ -1,5 +1,6 @@
-"""Run a config in this process."""
+"""Run a config in this process, by the functions that the workflow's jobs call."""
 
+import json
 import os
 import sys
 from dataclasses import replace
@@ -8,24 +9,23 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from dsgd_transient.api import Call
+from dsgd_transient.atomic import write_bytes
+from dsgd_transient.pipeline.config import as_given
 from dsgd_transient.pipeline.configfile import Written, read_configs
-from dsgd_transient.pipeline.contents import as_given
-from dsgd_transient.pipeline.context import Context, Watch
 from dsgd_transient.pipeline.environment import installed_versions
-from dsgd_transient.pipeline.forecast import forecast, what_is_left
 from dsgd_transient.pipeline.frames import load_results
-from dsgd_transient.pipeline.plan import Plan
-from dsgd_transient.pipeline.planning.planner import make_plan
-from dsgd_transient.pipeline.progress import Bar
-from dsgd_transient.pipeline.receipts import pending
-from dsgd_transient.pipeline.stages import perform
+from dsgd_transient.pipeline.measuring import Measurer, ledger_files
+from dsgd_transient.pipeline.peers import measured_peers
+from dsgd_transient.pipeline.preview import Preview
+from dsgd_transient.pipeline.sources import Sources
+from dsgd_transient.pipeline.store import STORE, Store
+from dsgd_transient.pipeline.study import Study, ledger_frames
 from dsgd_transient.progress import QUIET_SECONDS
 from dsgd_transient.report.results import Results
 from dsgd_transient.validation import validated
-
-MEASURING = ("part", "simulate", "estimate", "compare", "ledger")
 
 
 def sweep(
@@ -48,24 +48,31 @@ def sweep(
     # An object is taken apart, since it may remember what a file held earlier.
     is_path = isinstance(config, str | os.PathLike)
     written = read_configs([Path(config)]) if is_path else Written(as_given(config), Path.cwd())  # type: ignore[arg-type]
-    plan = make_plan(written, installed_versions())
-    if folder is not None:
-        return measured(plan, Path(folder).absolute(), call)
-    with TemporaryDirectory() as scratch:
-        results = measured(plan, Path(scratch), call)
-        curves = {row.curves: results.curves(row) for row in results.cases.itertuples()}
+    study = Study(written.values, written.folder)
+    with threadpool_limits(1, user_api="blas"):  # The last digits depend on how many threads there are.
+        if folder is not None:
+            return measured(study, Path(folder).absolute(), call)
+        with TemporaryDirectory() as scratch:
+            results = measured(study, Path(scratch), call)
+            curves = {row.curves: results.curves(row) for row in results.cases.itertuples()}
     return replace(results, curves_of=lambda row: curves[row.curves].copy())
 
 
-def measured(plan: Plan, root: Path, call: Call) -> Results:
-    tasks = what_is_left((task for task in pending(plan, root).values() if task.stage in MEASURING), plan, root)
-    shown = call.progress and sum(task.seconds for task in tasks) > QUIET_SECONDS
+def measured(study: Study, root: Path, call: Call) -> Results:
+    measurer = Measurer(study, Sources.now(installed_versions(), study.files), Store(root / STORE))
+    preview = Preview(measurer)
+    unfinished = preview.unfinished()
+    shown = call.progress and sum(preview.cost(row).seconds for row in unfinished) > QUIET_SECONDS
     if shown:
-        print(forecast(plan, tasks, start_up=False), file=sys.stderr)
-    watch = Watch({path: plan.checksums[path] for task in tasks for path in plan.job_of[task.key].files})
-    context = Context(plan, root, watch, call.cores)
-    with threadpool_limits(1, user_api="blas"), Bar(plan, tasks, shown) as bar:
-        for task in tasks:
-            perform(task, replace(context, progress=lambda step, task=task: bar.reached(task, step)))  # type: ignore[misc]
-            bar.finished(task)
-    return load_results(plan, root, plan.entries, plan.ledgers)
+        print(preview.text(unfinished), file=sys.stderr)
+    for row in tqdm(study.rows, unit=" cases", disable=not shown, leave=False):
+        write_bytes(root / row.curves, measurer.curves(row, call.cores))
+    peers = {study.peers_path(name): json.dumps(measured_peers(study, name)).encode() for name in study.with_peers}
+    ledgers: dict[str, bytes] = {}
+    for name in study.ledgers:
+        ledgers |= dict(
+            zip(ledger_frames(name), ledger_files(name, measurer.sources, measurer.store).values(), strict=True)
+        )
+    for path, content in (peers | ledgers).items():
+        write_bytes(root / path, content)
+    return load_results(study, [row.curves for row in study.rows], list(peers), ledgers, root)

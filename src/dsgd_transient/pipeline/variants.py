@@ -11,8 +11,7 @@ from dsgd_transient.algorithms.choice import AlgorithmChoice
 from dsgd_transient.errors import InputError
 from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.trial import Conditions
-from dsgd_transient.pipeline.config import Experiment
-from dsgd_transient.pipeline.contents import given
+from dsgd_transient.pipeline.config import Experiment, given
 from dsgd_transient.validation import validated
 
 PLAIN_KEYS = ("weights", *Conditions.model_fields, *Goal.model_fields)

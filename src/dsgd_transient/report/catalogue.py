@@ -103,5 +103,10 @@ TABLES = {
 }
 
 
+CASE_TABLES = ("transient_times", "setups")
+FIT_TABLES = ("ratios", "headline", "joint_fits", "fits", "orders")
+"""Every sweep has these. The others compare its cases, and are written where they apply."""
+
+
 def table_names(planned_cases: pd.DataFrame) -> list[str]:
     return [name for name, table in TABLES.items() if table.applies(planned_cases)]

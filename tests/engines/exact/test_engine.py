@@ -240,12 +240,11 @@ def test_what_is_out_of_reach_is_refused(problem, topology, n, name, settings, w
     assert words in ENGINE.obstacle(Trial.of(problem, named(topology, n), name, **settings))
 
 
-def test_the_forecast_counts_an_eigendecomposition_without_doing_it(monkeypatch):
+def test_an_eigendecomposition_is_counted_without_doing_it(monkeypatch):
     ring, path = (Trial.of(ORDERED, dt.network(topology, 4096)) for topology in ("ring", "path"))
     monkeypatch.delattr(np.linalg, "eigh")
     assert ENGINE.obstacle(path) is None
-    with_waves, without = ENGINE.cost(ring, Goal()), ENGINE.cost(path, Goal())
-    assert without.seconds > 10 * with_waves.seconds and without.megabytes > 8 * 4096**2 / 1e6
+    assert ENGINE.operations(path, Goal()) > 10 * ENGINE.operations(ring, Goal())
 
 
 def textbook_edas(x, gradient, step, mix, last_x, last_move):

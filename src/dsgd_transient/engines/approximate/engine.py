@@ -7,7 +7,6 @@ import numpy as np
 from dsgd_transient.algorithms.linear import linear_form
 from dsgd_transient.algorithms.properties import stable_without_step
 from dsgd_transient.analysis.outlook import outlook
-from dsgd_transient.engines.approximate.cost import approximate_cost
 from dsgd_transient.engines.approximate.limits import beyond_the_model, unmet_need
 from dsgd_transient.engines.approximate.means import StalledError
 from dsgd_transient.engines.approximate.path import Path
@@ -15,7 +14,7 @@ from dsgd_transient.engines.approximate.reading import REMEDY, DoubtedErrors, ou
 from dsgd_transient.engines.approximate.stability import UnstableError
 from dsgd_transient.engines.approximate.stopping import followed
 from dsgd_transient.engines.approximate.strides import LAST_STEP
-from dsgd_transient.engines.protocol import Cost, Engine, Workspace
+from dsgd_transient.engines.protocol import Engine, Workspace
 from dsgd_transient.model.curves import Curves, recorded_steps
 from dsgd_transient.model.estimates import Estimate, Goal, Measurement
 from dsgd_transient.model.metrics import METRICS
@@ -28,8 +27,12 @@ class Approximate(Engine):
         need = unmet_need(trial)
         return need and f"the approximate engine needs {need}. {REMEDY}"
 
-    def cost(self, trial: Trial, goal: Goal) -> Cost:
-        return approximate_cost(trial, goal)
+    def operations(self, trial: Trial, goal: Goal) -> float:
+        """About a thousand Hessian-vector products, each with a change of basis before and after it."""
+        n, dim = trial.network.n, trial.rule.dim
+        cells = sum(map(len, trial.instance.rows)) * dim
+        change_of_basis = n * dim * (25 + (dim + n * (trial.network.graph.cycles is None)) / 12)
+        return 1000 * (2e5 + cells + change_of_basis)
 
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
         if beyond_the_model(trial):

@@ -6,8 +6,9 @@ import numpy as np
 
 from dsgd_transient.algorithms.linear import NotLinearError, linear_form
 from dsgd_transient.engines.exact.collocation.spans import DEGREE
-from dsgd_transient.engines.exact.cost import oscillation_seconds, period_seconds, settling_seconds
+from dsgd_transient.engines.exact.forms import oscillates, own_form
 from dsgd_transient.engines.exact.sizes import Blocking, Sizes, weights_drift
+from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.network import Network
 
@@ -16,8 +17,12 @@ MAX_MODE_ENTRIES = 10**6
 MAX_SIDE = 1300
 MAX_PERIOD_ENTRIES = 25 * 10**6
 """In the matrices of all the different steps of one period."""
-MAX_STEPPING_SECONDS = 900
-"""For work that has to go step by step: through a period, an oscillation, or the settling of push-sum's weights."""
+MAX_STEPPING = 10**12
+"""Operations that have to go step by step: through a period, an oscillation, or the settling of push-sum's weights."""
+CALL = 10**6
+"""What Python's own share of one such step counts for."""
+DAMPED = 40
+"""An oscillation has sunk below the tolerances once its square has fallen by this power of e."""
 MAX_SPAN_NUMBERS = 8 * 10**7
 """In the linear systems of one span: 640 MB, and as much again for their inverses."""
 LEAST_WEIGHT = 1e-4
@@ -61,12 +66,14 @@ def too_large_to_square(trial: Trial, sizes: Sizes) -> str | None:
             f"with unequal curvatures or a network that is neither symmetric nor circulant, the exact engine takes at "
             f"most {most:,} agents for this problem and {trial.rule.name}. Use fewer, or the simulation engine"
         )
-    if len(mixing.rounds) * sizes.entries > MAX_PERIOD_ENTRIES or period_seconds(trial, sizes) > MAX_STEPPING_SECONDS:
+    # In each stage, the first periods are stepped through, and so is one at each node of the lowest level.
+    stepping = mixing.period * (1 + len(trial.schedule.breakpoints)) * (2 * CALL + 100 * sizes.operations)
+    if len(mixing.rounds) * sizes.entries > MAX_PERIOD_ENTRIES or stepping > MAX_STEPPING:
         return (
             f"a period of {mixing.period:,} steps on {n:,} agents is too long for the exact engine. "
             "Use a shorter one, fewer agents, or the simulation engine"
         )
-    if settling_seconds(trial, sizes) > MAX_STEPPING_SECONDS:
+    if weights_drift(trial) and 25 / trial.network.gap * (CALL + 150 * sizes.entries) > MAX_STEPPING:
         return (
             f"the exact engine follows {trial.rule.name} step by step until its weights settle, which takes too long "
             f"on {n:,} agents with a gap of {trial.network.gap:.2g}. Use push_pull, or the simulation engine"
@@ -84,12 +91,24 @@ def too_large_to_collocate(trial: Trial, sizes: Sizes) -> str | None:
     if sizes.blocks > most:
         agents = math.isqrt(2 * most) - 1 if sizes.layout is Blocking.PAIRS_OF_MODES else most
         return f"the exact engine takes at most {agents:,} agents for this problem, graph and algorithm. Use fewer"
-    if oscillation_seconds(trial, sizes) > MAX_STEPPING_SECONDS:
+    if oscillating_spans(trial) * sizes.blocks * 25 * (DEGREE * sizes.side**2) ** 2 > MAX_STEPPING:
         return (
             f"{trial.rule.name} oscillates for about 1/gap steps, which the exact engine has to follow on ridge, and "
             f"that takes too long on {trial.network.n:,} agents. Use fewer, a larger scale of the step, or quadratic"
         )
     return None
+
+
+def oscillating_spans(trial: Trial) -> float:
+    """Collocation follows each turn of about 1/√gap steps, until the mixing or the gradients have damped them."""
+    model, schedule = trial.oracle.linear, trial.schedule
+    assert model is not None
+    if not oscillates(own_form(trial)):
+        return 0.0
+    gap, lifetime = trial.network.gap, DAMPED / float(schedule.at(0) * model.curvatures.min())
+    if isinstance(schedule, Decaying) and schedule.power == 1:
+        lifetime = schedule.offset * math.expm1(min(lifetime / schedule.offset, 100))
+    return min(lifetime, DAMPED / gap) * gap**0.5 / DEGREE
 
 
 def least_weight(network: Network) -> float:

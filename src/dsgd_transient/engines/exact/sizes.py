@@ -63,3 +63,10 @@ class Sizes:
     def entries(self) -> int:
         """Of the covariances, or of the means if they have more."""
         return self.blocks * self.side * max(self.side, self.columns)
+
+    @property
+    def operations(self) -> float:
+        """Of one product of matrices in every block. BLAS does some twenty multiplications in the time of one."""
+        if self.layout is Blocking.AGENTS:
+            return self.entries * (3 + self.side / 20)
+        return self.entries * (25 if self.layout is Blocking.MODES else 25 * self.side**2)

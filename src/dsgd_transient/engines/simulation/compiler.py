@@ -1,5 +1,6 @@
 """Specialise the kernel to one problem and rule, and keep the machine code on disk."""
 
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -11,11 +12,12 @@ import numba
 from llvmlite.binding import get_host_cpu_name
 
 from dsgd_transient.engines.simulation import kernel, operations, sampling
-from dsgd_transient.engines.simulation.functions import compiled, content
+from dsgd_transient.engines.simulation.functions import compiled
 from dsgd_transient.engines.simulation.layout import Layout
 from dsgd_transient.engines.simulation.memory import vector_makers
 from dsgd_transient.engines.simulation.source import Source
 from dsgd_transient.engines.simulation.weights import MATCHED, Weights
+from dsgd_transient.fingerprint import fingerprint as fingerprint_of
 from dsgd_transient.model.seeds import digest
 from dsgd_transient.problems.scored import ScoredGradient
 
@@ -47,7 +49,9 @@ def specialise(source: Source, gradient: Callable[..., None], weights: Weights) 
     constants = constants_of(layout, weights)
     problem_function = gradient.slopes if isinstance(gradient, ScoredGradient) else gradient
     package = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
-    fingerprint = digest(asdict(layout), constants, checked, source.text, content(problem_function, set()), package)
+    # Numba freezes all that the problem's function refers to. If that cannot be read, no other kernel may stand in.
+    problem_code = fingerprint_of(problem_function)
+    fingerprint = digest(asdict(layout), constants, checked, source.text, problem_code or secrets.token_hex(), package)
     if fingerprint not in KERNELS:
         names = vars(operations) | vars(sampling) | vars(kernel) | constants | vector_makers(layout, checked)
         exec(source.text, names)
@@ -59,7 +63,13 @@ def specialise(source: Source, gradient: Callable[..., None], weights: Weights) 
         names["take_gradient"] = names["scored_gradient" if layout.features else "any_gradient"]
         # Kinds of processor get names of their own, since jobs that add to one cache file at once can mix it up.
         advance = bound(kernel.advance, names, digest(fingerprint, get_host_cpu_name()))
-        KERNELS[fingerprint] = Kernel(cached(advance), fingerprint)
+        dispatcher = numba.njit(advance, nogil=True, **OPTIONS)
+        if problem_code is None:
+            return Kernel(dispatcher, fingerprint)
+        # Numba raises if it can write to no folder. The kernel is then compiled anew in each process.
+        with suppress(RuntimeError):
+            dispatcher.enable_caching()
+        KERNELS[fingerprint] = Kernel(dispatcher, fingerprint)
     return KERNELS[fingerprint]
 
 
@@ -77,11 +87,3 @@ def bound(function: Any, names: dict[str, Any], tag: str) -> FunctionType:
     copy = FunctionType(function.__code__, names)
     copy.__qualname__ = f"{function.__name__}_{tag}"
     return copy
-
-
-def cached(advance: FunctionType) -> Any:
-    dispatcher = numba.njit(advance, nogil=True, **OPTIONS)
-    # Numba raises if it can write to no folder. The kernel is then compiled anew in each process.
-    with suppress(RuntimeError):
-        dispatcher.enable_caching()
-    return dispatcher

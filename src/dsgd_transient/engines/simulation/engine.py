@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from dsgd_transient.analysis.crossing import estimate
-from dsgd_transient.engines.protocol import Cost, Engine, Workspace
+from dsgd_transient.engines.protocol import Engine, Workspace
 from dsgd_transient.engines.simulation import LANES, limits
-from dsgd_transient.engines.simulation.cost import MIN_RUNS, simulation_cost
+from dsgd_transient.engines.simulation.cost import MIN_RUNS, operations
 from dsgd_transient.engines.simulation.ensemble import WATCHED_STAGES, Ensemble, all_marks
 from dsgd_transient.engines.simulation.stopping import Stopping
 from dsgd_transient.model.curves import Curves, recorded_steps
@@ -23,8 +23,8 @@ class Simulation(Engine):
     def obstacle(self, trial: Trial) -> str | None:
         return limits.obstacle(trial, 1)
 
-    def cost(self, trial: Trial, goal: Goal) -> Cost:
-        return simulation_cost(trial, goal)
+    def operations(self, trial: Trial, goal: Goal) -> float:
+        return operations(trial, goal)
 
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
         from dsgd_transient.engines.simulation.runs import Runs

@@ -1,1 +1,0 @@
-"""The tasks that make files for people. Each has a module, so that an edit to one reruns no other."""

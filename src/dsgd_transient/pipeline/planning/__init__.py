@@ -1,1 +1,0 @@
-"""From a config to a plan. Nothing here runs in a job."""

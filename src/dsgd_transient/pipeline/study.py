@@ -1,0 +1,229 @@
+"""Expand a config into its cases, and name each one's file. No network is built, unless it is a user's file."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from dsgd_transient.claims.catalogue import LEDGERS
+from dsgd_transient.errors import InputError, located
+from dsgd_transient.model.estimates import Goal
+from dsgd_transient.model.trial import Conditions
+from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.pipeline.case import Case, RecentNetworks, keys_of
+from dsgd_transient.pipeline.config import Config, Experiment, Networks, as_given
+from dsgd_transient.pipeline.sources import files_in
+from dsgd_transient.pipeline.variants import Variant, variants
+from dsgd_transient.validation import validated
+
+MAX_CASES = 20_000
+MIN_RANKED = 4
+"""An experiment with this many topologies at one size is a comparison of topologies."""
+SAMPLING = ("runs", "precision", "max_steps")
+
+
+@dataclass(frozen=True)
+class Label:
+    """A case's place in the config: the columns of `cases` that do not come from its trial."""
+
+    experiment: str
+    """The variant's name."""
+    entry: str
+    """The experiment's name."""
+    title: str
+    varied: str
+    level: float | None
+    setting: str
+    algorithm: str
+    algorithm_label: str
+    algorithm_entry: str
+    """The algorithm's title before `vary` changed a constant."""
+    baseline: bool
+    """The algorithm lacks the constant that is varied, so the setting does not touch this case."""
+    topology: str
+    topology_label: str
+    ranked: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A case at its place in the config: one row of the table of transient times."""
+
+    case: Case
+    label: Label
+    n: int
+    networks: Networks
+    """The item of the experiment's `networks` that it comes from."""
+    place: tuple[str, str, str]
+    """Its experiment, its topology and its own name, each safe in a path."""
+    alone: bool = False
+    """Its network is a file, or its experiment's only one, and so gets the standard topologies beside it."""
+
+    @property
+    def curves(self) -> str:
+        experiment, topology, name = self.place
+        return f"results/curves/{experiment}/{topology}/{self.n}/{name}.parquet"
+
+    def __str__(self) -> str:
+        label = self.label
+        return f"{label.experiment}: {label.algorithm} on {label.topology}, n = {self.n} ({self.case.engine})"
+
+
+class Study:
+    """A validated config, with a row for each of its cases. Relative paths start from `folder`."""
+
+    def __init__(self, values: dict[str, Any], folder: Path) -> None:
+        self.config, self.folder = validated(Config, values, folder), folder.absolute()
+        if (total := sum(experiment.case_count for experiment in self.config.experiments)) > MAX_CASES:
+            raise InputError(f"there are {total:,} cases, and the limit is {MAX_CASES:,}. Split the config")
+        self.experiments = {
+            each.name: each if "seed" in each.model_fields_set else each.model_copy(update={"seed": self.config.seed})
+            for each in self.config.experiments
+        }
+        self.safe_names = safe_names(self.experiments)
+        self.ledgers = [name for name in LEDGERS if getattr(self.config, name)]
+        self.replication = [name for name, each in self.experiments.items() if each.replication]
+        self.networks = RecentNetworks()
+        self.rows = list(self.expanded())
+        self.files = files_in(row.case for row in self.rows)
+
+    def expanded(self) -> Iterator[Row]:
+        names: set[str] = set()
+        for index, experiment in enumerate(self.experiments.values()):
+            where = f"experiments[{index}]"
+            rows: list[Row] = []
+            for variant in variants(experiment, self.folder, where):
+                if variant.name in names:
+                    raise InputError(f"experiments: {variant.name!r} appears twice once vary is expanded. Rename one")
+                names.add(variant.name)
+                rows += with_ranks(list(self.variant_rows(variant, experiment, where)))
+            yield from with_places(rows, self.safe_names[experiment.name])
+
+    def variant_rows(self, variant: Variant, unvaried: Experiment, where: str) -> Iterator[Row]:
+        experiment, seen = variant.experiment, set()
+        place = variant.name, experiment.name, experiment.title, variant.key, variant.level, variant.setting
+        names = [
+            (algorithm.title, algorithm.legend, original.title, variant.spares(original))
+            for algorithm, original in zip(experiment.algorithms, unvaried.algorithms, strict=True)
+        ]
+        for index, entry in enumerate(experiment.networks):
+            for case, position in entry_cases(experiment, entry):
+                with located(f"{where}.networks[{index}]"):
+                    n = case.network.n if case.network.n is not None else self.networks.of(case).n
+                    topology = family_names(entry, experiment) or (self.networks.of(case).topology,) * 2
+                    if (key := (position, case.engine, topology, n)) in seen:
+                        raise InputError(f"{topology[0]} with {n} agents appears twice. Remove or rename one")
+                seen.add(key)
+                yield Row(case, Label(*place, *names[position], *topology), n, entry, ("", "", ""))
+
+    def rows_of(self, experiments: Collection[str]) -> list[Row]:
+        return [row for row in self.rows if row.label.entry in experiments]
+
+    @cached_property
+    def with_peers(self) -> list[str]:
+        """The experiments in which some network is set beside the standard topologies."""
+        return list(dict.fromkeys(row.label.entry for row in self.rows if row.alone))
+
+    def peers_path(self, experiment: str) -> str:
+        return f"results/peers/{self.safe_names[experiment]}.json"
+
+    def config_of(self, experiments: Collection[str]) -> dict[str, Any]:
+        """A config with only these experiments, as plain values."""
+        chosen = [each for name, each in self.experiments.items() if name in experiments]
+        return {"experiments": as_given(chosen, self.folder)}
+
+    def config_for(self, rows: list[Row]) -> dict[str, Any]:
+        """A config whose cases are these rows of one experiment, in their order.
+
+        They must be all of its variants and algorithms, on some of its networks and by some of their engines.
+        """
+        [experiment] = self.config_of([rows[0].label.entry])["experiments"]
+        sharing: dict[int, list[Row]] = defaultdict(list)
+        for row in rows:
+            if row.label.experiment == rows[0].label.experiment:
+                sharing[id(row.networks)].append(row)
+        experiment["networks"] = [
+            as_given(members[0].networks, self.folder)
+            | {"engines": list(dict.fromkeys(row.case.engine for row in members))}
+            | {"sizes": list(dict.fromkeys(row.n for row in members if row.networks.topology))}
+            for members in sharing.values()
+        ]
+        idle = ("title", "replication", "engines", "runs_per_job", *(() if rows[0].case.kind.sampled else SAMPLING))
+        return {"experiments": [{key: value for key, value in experiment.items() if key not in idle}]}
+
+
+def ledger_frames(ledger: str) -> list[str]:
+    return [f"results/ledgers/{frame}.parquet" for frame in LEDGERS[ledger].frames]
+
+
+def entry_cases(experiment: Experiment, entry: Networks) -> Iterator[tuple[Case, int]]:
+    """Each with the position of its algorithm."""
+    shared: dict[str, Any] = (
+        keys_of(Conditions, experiment) | keys_of(Goal, experiment) | {"problem": experiment.problem}
+    )
+    unsampled = {key: Goal.model_fields[key].default for key in SAMPLING}
+    for source in entry.sources(experiment.weights):
+        for position, algorithm in enumerate(experiment.algorithms):
+            for engine in entry.engines or experiment.engines:
+                case = Case.model_construct(network=source, algorithm=algorithm, engine=engine, **shared)
+                yield case if case.kind.sampled else case.but(**unsampled), position
+
+
+def family_names(entry: Networks, experiment: Experiment) -> tuple[str, str] | None:
+    """For tables and for sentences. An option is added where the experiment has the family in several forms."""
+    if not entry.topology:
+        return None
+    rivals = any(other.topology == entry.topology and other.options != entry.options for other in experiment.networks)
+    options = entry.options.items() if rivals else ()
+    return (
+        " ".join([entry.topology, *(f"{key}={value}" for key, value in options)]),
+        ", ".join([FAMILIES[entry.topology].label, *(f"{key} {value}" for key, value in options)]),
+    )
+
+
+def with_ranks(variant: list[Row]) -> Iterator[Row]:
+    networks = {(row.label.topology, row.n) for row in variant}
+    rivals = Counter(n for _, n in networks)
+    alone = {row.n for row in variant if len(networks) == 1 or not row.case.network.topology}
+    for row in variant:
+        has_peers = row.n in alone and not row.label.varied
+        yield replace(row, label=replace(row.label, ranked=has_peers or rivals[row.n] >= MIN_RANKED), alone=has_peers)
+
+
+def with_places(rows: list[Row], experiment: str) -> Iterator[Row]:
+    """A file is named ALGORITHM.ENGINE, or in a variant ALGORITHM.KEY_VALUE.ENGINE."""
+
+    def own_name(label: Label) -> str:
+        setting = label.experiment.removeprefix(label.entry).strip()
+        return f"{label.algorithm_entry}.{setting}" if setting else label.algorithm_entry
+
+    topologies = safe_names(row.label.topology for row in rows)
+    names = safe_names(own_name(row.label) for row in rows)
+    for row in rows:
+        name = f"{names[own_name(row.label)]}.{row.case.engine}"
+        yield replace(row, place=(experiment, topologies[row.label.topology], name))
+
+
+def safe_names(names: Iterable[str]) -> dict[str, str]:
+    """Each name as a part of a path. Names that a file system or Snakemake might confuse get a number.
+
+    >>> list(safe_names(["ring", "my $(net)", "My net", "../"]).values())
+    ['ring', 'my_net', 'My_net_2', 'unnamed']
+    """
+    found: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in dict.fromkeys(names):
+        shortened = re.sub(r"[^\w.-]+", "_", name).encode()[:120].decode(errors="ignore")
+        stem = shortened.strip("._-") or "unnamed"
+        candidates = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        found[name] = next(each for each in candidates if identifier(each).casefold() not in taken)
+        taken.add(identifier(found[name]).casefold())
+    return found
+
+
+def identifier(name: str) -> str:
+    return re.sub(r"\W", "_", name)

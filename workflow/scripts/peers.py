@@ -1,0 +1,14 @@
+"""Measure the standard topologies beside one experiment's own networks."""
+
+import json
+
+from snakemake_job import job, snakemake
+
+from dsgd_transient.pipeline.peers import measured_peers
+
+measurer = job.measurer()
+
+[experiment] = job.study.experiments
+peers = measured_peers(job.study, experiment)
+measurer.watch.check()
+job.write(snakemake.output[0], json.dumps(peers).encode())

@@ -1,0 +1,22 @@
+"""Write the report, and remove the files that the config no longer calls for."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from snakemake_job import job, snakemake
+
+from dsgd_transient.pipeline.environment import commit
+from dsgd_transient.pipeline.frames import load_results
+from dsgd_transient.pipeline.publication import Publication
+from dsgd_transient.report.page import Provenance, report_files
+
+study, folder = job.study, Path(snakemake.output[0]).parent
+publication = Publication(study, str(folder), list(study.experiments), study.ledgers)
+
+results = load_results(study, snakemake.input.curves, snakemake.input.peers, snakemake.input.ledgers)
+figures = [(figure, (folder / f"{name}.png").read_bytes()) for name, figure in publication.figures.items()]
+versions = {name: version(name) for name in ("dsgd-transient", "snakemake")} | job.launch.sources.versions
+provenance = Provenance(study.config.seed, publication.config_text, versions, commit())
+
+job.write_named(snakemake.output, report_files(results, figures, provenance))
+job.outputs.remove_stale(folder, [Path(path).name for path in publication.files])

@@ -1,0 +1,12 @@
+"""Derive the tables that the outputs name from the table of cases."""
+
+import json
+from pathlib import Path
+
+from snakemake_job import job, snakemake
+
+from dsgd_transient.pipeline.frames import frames_of
+from dsgd_transient.report.catalogue import TABLES
+
+cases, peers = frames_of(json.loads(Path(snakemake.input.cases).read_bytes()))
+job.write_tables(snakemake.output, lambda name: TABLES[name].derive(cases, peers))

@@ -1,0 +1,14 @@
+"""Gather every case's result into the table of cases."""
+
+import json
+
+from snakemake_job import job, snakemake
+
+from dsgd_transient.pipeline.frames import frames_of, gathered
+from dsgd_transient.report.catalogue import TABLES
+
+records = gathered(job.study, snakemake.input.curves, snakemake.input.peers)
+job.write(snakemake.output.cases, json.dumps(records).encode())
+
+cases, peers = frames_of(records)
+job.write_tables(snakemake.output.tables, lambda name: TABLES[name].derive(cases, peers))
