@@ -112,7 +112,6 @@ def test_the_second_class_is_positive_and_others_are_dropped(load, labels, class
         ("a,y\n1,0\n2,0\n", None, None, "Two are needed"),
         ("a,y\n1,0\n2,1\n", "a", [0, 1], "there is no label '0', only 1, 2"),
         ("a,y\n1,0\n2,1\n", None, [1, 1.0], "different labels"),
-        ("0.5,red,yes\n1.5,blue,no\n", "last", None, "line 1, column 2 holds 'red'.*`ignore`"),
         ("1,0.5,0\n2,0.2,0\n3,1.5,1\n4,2.5,1\n", "last", None, "column '1' looks like an identifier.*`ignore`"),
         ("400,410,kind\n" + "1,2,a\n3,4,b\n" * 6, "last", ["a", "b"], "first row alone has the label 'kind'"),
         ("a,b,y\n1,2,0\n\n3,,1\n", None, None, "line 4, column 'b' has a missing value"),
@@ -121,7 +120,6 @@ def test_the_second_class_is_positive_and_others_are_dropped(load, labels, class
         ("a,y\n1,0\nNaN,1\n", None, None, "line 3, column 'a' has a missing value"),
         ("a,y\n1,0\n2,\n3,1\n", None, [0, 1], "line 3 has a missing label"),
         ("a,y\n1,0\n1e999,1\n", None, None, "line 3, column 'a' holds 'inf'"),
-        ("a,town,y\n1,Oslo,0\n2,Rome,1\n", None, None, "line 2, column 'town' holds 'Oslo'"),
         ("a,y\n1,0\n1,5,1\n", None, None, "line 3 has more cells than the header"),
         ("a,,y\n1,2,0\n", None, None, "column 2 has values but no name"),
         ("a;y\n1,5;1.234\n2;1\n", None, None, "decimal mark is unclear"),
@@ -229,8 +227,7 @@ def test_numeric_labels(tmp_path):
         (dt.Softmax, (FEATURES, [0, 1]), "one label for each row"),
         (dt.Softmax, ([[1, 2], [3]], [0, 1]), "rows of one length"),
         (dt.Softmax, ([[1, 2], [3, np.inf]], [0, 1]), "row 2, column 2 holds 'inf'"),
-        (dt.Softmax, pd.DataFrame({"town": ["Oslo", "Rome"], "y": [0, 1]}), "row 1, column 'town' holds 'Oslo'"),
-        (dt.Softmax, pd.DataFrame({"day": pd.date_range("2020", periods=2), "y": [0, 1]}), "column 'day' holds"),
+        (dt.Softmax, pd.DataFrame({"day": pd.date_range("2020", periods=4), "y": [0, 1] * 2}), "own in day"),
         (dt.Softmax, pd.DataFrame({"a": ["1,234", "5"], "y": [0, 1]}), "decimal points"),
         (dt.Softmax, pd.DataFrame({"a": pd.array([1, None]), "y": [0, 1]}), "row 2, column 'a' has a missing value"),
     ],
@@ -244,3 +241,53 @@ def test_pickled_arrays_are_refused(tmp_path):
     np.savez(tmp_path / "rows.npz", X=np.array(FEATURES, object), y=LABELS)
     with pytest.raises(InputError, match="array of numbers"):
         _ = dt.Logistic(data=tmp_path / "rows.npz").dataset
+
+
+FRAME = pd.DataFrame(FEATURES, columns=["a", "b"], index=[7, 3, 9]).assign(label=LABELS)
+ARFF = "@relation r\n@attribute a numeric\n@attribute b real\n@attribute class {0,1}\n@data\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("rows.parquet", FRAME.to_parquet(), {}),
+        ("rows.arff", ARFF + FRAME.to_csv(header=False, index=False), {}),
+        ("rows.csv", FRAME.assign(__index_level_0__=FRAME.index).to_csv(index=False), {}),
+        ("rows.csv", "1.5,0,'1'\n-2,255,'-1'\n0.25,3,'1'\n", {"label": "last", "classes": [-1, 1]}),
+    ],
+    ids=["parquet", "arff", "pandas' index", "quoted labels"],
+)
+def test_further_forms_give_the_same_rows(load, name, content, options):
+    data = load(content, name=name, **options)
+    assert (data.features.tolist(), data.labels.tolist()) == (FEATURES, LABELS)
+
+
+def test_a_workbooks_sheet_is_chosen_by_its_name(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "rows.xlsx") as book:
+        pd.DataFrame({"note": ["measured in spring"]}).to_excel(book, sheet_name="notes")
+        FRAME.to_excel(book, sheet_name="2024", index=False)
+    assert dt.Logistic(data=path, sheet=2024).dataset.features.tolist() == FEATURES
+    for options, cause in (({}, r"\(notes, 2024\).*`sheet`"), ({"sheet": "rows"}, "only notes, 2024")):
+        with pytest.raises(InputError, match=cause):
+            _ = dt.Logistic(data=path, **options).dataset
+    with pytest.raises(InputError, match="no workbook"):
+        _ = dt.Logistic(sheet="rows").dataset
+
+
+def test_text_columns_become_indicators_and_the_summary_says_so(load):
+    data = load("soil,mass,label\nclay,0.5,0\nSand ,1.5,1\nsand,2.5,1\nclay,0.25,0\n")
+    assert data.features.tolist() == [[0.5, 1, 0], [1.5, 0, 1], [2.5, 0, 1], [0.25, 1, 0]]
+    assert "3 features" in data.summary and "text as 2 indicator features: soil" in data.summary
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["1.5", "2.5", "1.5x", "2.5"], "'1.5x', not a finite number"),
+        (["Ann", "Bo", "Cy", "Di"], "text of their own in x"),
+        (["clay", "", "clay", "sand"], "line 3, column 'x' has a missing value"),
+    ],
+)
+def test_a_slip_a_name_or_a_gap_is_no_category(load, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        load("x,label\n" + "".join(f"{cell},{row % 2}\n" for row, cell in enumerate(cells)))

@@ -404,3 +404,43 @@ def test_a_file_of_several_tables_is_refused(tmp_path):
 def test_a_truncated_archive_is_refused(write):
     packed = gzip.compress("".join(f"{i} {i + 1}\n" for i in range(500)).encode())
     assert "whole" in refusal(read_graph, write(packed[:-200], "g.edges.gz"))
+
+
+VERTICES = "*Vertices 4\n" + "".join(f'{number} "s {number}"\n' for number in range(1, 5))
+EDGES = "*Edges\n1 2\n1 3\n2 3\n3 4\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("colours.net", VERTICES.replace('"\n', '" ic red 0.1 0.5 circle\n') + EDGES),
+        ("relations.net", VERTICES + '*Edges :1 "fibre"\n1 2\n1 3\n*Edges :2 "radio"\n2 3\n3 4\n'),
+        ("numbered.net", VERTICES + '*Edges :1 "fibre"\n*Edges\n1: 1 2 1 [1-5]\n1: 1 3 c Red\n2: 2 3\n2: 3 4 0.5\n'),
+        ("project.paj", "*Partition a\n*Vertices 4\n1\n1\n2\n2\n\n*Network b\n" + VERTICES + EDGES + "*Vector c\n1\n"),
+        ("matrix.mat", VERTICES + "*Matrix\n0 1 1 0\n1 0 1 0\n1 1 0 1\n0 0 1 0\n"),
+        ("gephi.csv", "Source,Target,Type\n" + "".join(f"{i},{j},Undirected\n" for i, j in KITE)),
+    ],
+)
+def test_what_is_no_link_is_passed_over(write, name, text):
+    assert dt.network(write(text, name)).graph.links.tolist() == KITE
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("two.paj", 2 * ("*Network a\n" + VERTICES + EDGES), "2 networks"),
+        ("columns.txt", "0.0e+00 1.0e+00 2.0e+00\n1.0e+00 2.0e+00 0.0e+00\n", "one link a column"),
+        ("gephi.csv", "Source,Target,Type\n0,1,Directed\n1,2,Directed\n2,0,Directed\n", "Set `directed`"),
+        ("ring.adjlist", "0 1 2\n1 2\n2\n", "adjacency list"),
+    ],
+)
+def test_what_would_be_misread_is_refused_with_its_cause(write, name, text, cause):
+    assert cause in refusal(dt.network, write(text, name))
+
+
+def test_links_in_parquet_and_the_remedy_for_links_in_npz(tmp_path):
+    pd.DataFrame(KITE, columns=["source", "target"], index=[7, 3, 9, 1]).to_parquet(tmp_path / "links.parquet")
+    np.savez(tmp_path / "links.npz", edges=KITE)
+    assert "np.savetxt('links.txt', pairs, fmt='%d')" in refusal(dt.network, tmp_path / "links.npz")
+    np.savetxt(tmp_path / "links.txt", KITE, fmt="%d")
+    assert all(read_graph(tmp_path / name).links.tolist() == KITE for name in ("links.parquet", "links.txt"))

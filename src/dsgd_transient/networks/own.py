@@ -13,7 +13,7 @@ from dsgd_transient.networks.exchanges import Exchanges
 from dsgd_transient.networks.matrices import given_mixing, real_stack
 from dsgd_transient.networks.mixing import Mixing, require_affordable
 from dsgd_transient.networks.network import LEAST_GAP, Network
-from dsgd_transient.readers.arrays import BINARY, read_matrix
+from dsgd_transient.readers.arrays import is_binary, read_matrix
 from dsgd_transient.readers.graph_files import read_graph
 from dsgd_transient.readers.links import Listing, from_adjacency, from_networkx
 from dsgd_transient.readers.opening import about, reading, suffix_of
@@ -28,7 +28,7 @@ def own_network(source: Any, is_matrix: bool, weights: str, directed: bool | Non
     path = Path(source)
     topology = Path(path.stem).stem if suffix_of(path) not in ("", path.suffix.lower()) else path.stem
     with reading(path):
-        if not is_matrix and suffix_of(path) not in BINARY:
+        if not is_matrix and not is_binary(path):
             return _of_graph(read_graph(path), topology, path.name, weights, directed)
         stack = real_stack(read_matrix(path))
         # A mixing matrix whose entries are all whole would not mix.

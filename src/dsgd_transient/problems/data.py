@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
@@ -60,6 +60,7 @@ class DataProblem(NamedProblem):
     label: str | int | None = None
     ignore: Names = ()
     keep: Names = ()
+    sheet: str | None = Field(None, coerce_numbers_to_str=True)
     split: Split = "random"
     concentration: Positive = USUAL_CONCENTRATION
     penalty: Positive = 1.0
@@ -84,7 +85,7 @@ class DataProblem(NamedProblem):
         from dsgd_transient.readers.columns import Columns
         from dsgd_transient.readers.datasets import load_dataset
 
-        return load_dataset(self.data, Columns(self.label, self.ignore, self.keep), self.labelled)
+        return load_dataset(self.data, Columns(self.label, self.ignore, self.keep, self.sheet), self.labelled)
 
     def __call__(self, network: Network, rng: np.random.Generator) -> Instance:
         data = self.dataset

@@ -17,15 +17,28 @@ from dsgd_transient.readers.tables import Table, as_text
 BINARY = (".npy", ".npz", ".mat")
 
 
+def is_binary(path: Path) -> bool:
+    """Pajek's text files of matrices also end in .mat."""
+    if suffix_of(path) != ".mat":
+        return suffix_of(path) in BINARY
+    with parsing("a .mat file"), open_bytes(path) as file:
+        return not re.search(rb"(?im)^\W*\*vertices\s", file.read(4096))
+
+
 def read_matrix(path: Path) -> Any:
     """A dense or sparse matrix, or a stack of them."""
-    if suffix_of(path) not in BINARY:
+    if not is_binary(path):
         lines = read_lines(path)
         return matrix_market(lines) if is_matrix_market(path, lines) else table_matrix(Table.of(lines))
     if path.stat().st_size > 32 * MAX_AGENTS**2:
         raise InputError(f"the file is larger than a matrix of {MAX_AGENTS} agents, the limit. Give a smaller one")
     arrays = named_arrays(path)
     square = [name for name, array in arrays.items() if _square(array.shape)]
+    if not square and any(2 in array.shape or array.ndim == 1 for array in arrays.values()):
+        raise InputError(
+            "it holds no square matrix. If it lists links, save them as text with one link a line, "
+            "as np.savetxt('links.txt', pairs, fmt='%d') does for an array of two columns"
+        )
     if len(arrays) != 1 and len(square) != 1:
         raise InputError(f"{len(square)} of its arrays ({listing(list(arrays))}) are square. Save one alone")
     array = arrays[(square or list(arrays))[0]]

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.readers.labelled import Features, require_cells
 from dsgd_transient.readers.labels import fold, is_missing, is_numeric_cell, listing
-from dsgd_transient.readers.tables import finite_numbers
+from dsgd_transient.readers.tables import as_text, finite_numbers, require_present, unquoted
 
 MAX_FEATURES = 16_000
 PLAIN_LABELS = ("label", "labels", "class", "target", "y")
-IDENTIFIER = re.compile(r"(?i:|#|index|idx|rownames|Unnamed: 0(\.\d+)?|(.*[\W_])?id|id[\W_].*)|.*[a-z](Id|ID)")
+IDENTIFIER = re.compile(
+    r"(?i:|#|index|idx|rownames|__index_level_\d+__|Unnamed: 0(\.\d+)?|(.*[\W_])?id|id[\W_].*)|.*[a-z](Id|ID)"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Columns:
     label: str | int | None = None
     ignore: Sequence[str | int] = ()
     keep: Sequence[str | int] = ()
+    sheet: str | None = None
 
     def is_header(self, first: list[str], below: list[list[str]]) -> bool:
         """Only `label: first` and `label: last` allow a table without one."""
@@ -60,18 +64,43 @@ class Columns:
         left_out = [names[at] or f"unnamed column {at + 1}" for at in sorted(unused)]
         return [at for at in others if at not in unused], [f"left out {listing(left_out)}"] if unused else []
 
-    def features(self, frame: pd.DataFrame, names: list[str], used: list[int]) -> np.ndarray:
-        """The numbers in the `used` columns. Values cannot prove that one is an identifier, so the user is asked."""
+    def features(self, frame: pd.DataFrame, names: list[str], used: list[int]) -> Features:
+        """The `used` columns as numbers. Values cannot prove that one is an identifier, so the user is asked."""
         shown = [names[at] if names[at].isdecimal() else repr(names[at]) for at in used]
-        features = finite_numbers(frame.set_axis(shown, axis=1), "Correct it, or add the column to `ignore`")
-        kept = positions(names, self.keep)
-        for values, at in zip(features.T, used, strict=True):
+        frame, kept = frame.set_axis(shown, axis=1), positions(names, self.keep)
+        worded = np.array([is_text(column) for _, column in frame.items()])
+        numbers = finite_numbers(frame.loc[:, ~worded], "Correct it, or add the column to `ignore`")
+        for values, at in zip(numbers.T, np.compress(~worded, used), strict=True):
             if at not in kept and looks_like_identifier(values, leading=at == 0):
                 raise InputError(
                     f"column {names[at] or at + 1!r} looks like an identifier, with a whole number of its own for each "
                     "row. Add it to `ignore` or, if it is a feature, to `keep`"
                 )
-        return features
+        if not worded.any():
+            return Features(numbers)
+        categories = frame.loc[:, worded].apply(lambda column: unquoted(as_text(column)).map(fold))
+        for name, column in categories.items():
+            for row, text in column.drop_duplicates().items():
+                require_present(text, f"{frame.index.name} {row}, column {name}")
+        text_columns, counts = np.compress(worded, used), categories.nunique().to_numpy()
+        varied = [names[at] for at in text_columns[counts > max(2, len(frame) / 2)] if at not in kept]
+        if varied:
+            raise InputError(
+                f"most rows have a text of their own in {listing(varied)}, as names, dates and numbers with units do. "
+                "Add each such column to `ignore`, write it as plain numbers or, if it holds categories, `keep` it"
+            )
+        require_width(width := numbers.shape[1] + counts.sum())
+        require_cells(len(frame), width)
+        remark = f"text as {counts.sum():,} indicator features: {listing([names[at] for at in text_columns])}"
+        return Features(np.hstack([numbers, pd.get_dummies(categories).to_numpy(float)]), [remark])
+
+
+def is_text(column: pd.Series) -> bool:
+    """Whether it holds words and no number. A slip among numbers must not turn them into categories."""
+    if column.dtype.kind in "biuf" or column.empty:
+        return False
+    texts = unquoted(as_text(column).drop_duplicates())
+    return not any(map(is_numeric_cell, texts)) and not all(map(is_missing, texts))
 
 
 def require_width(width: int) -> None:

@@ -14,16 +14,18 @@ import pandas as pd
 from dsgd_transient.errors import InputError
 from dsgd_transient.readers.arrays import BINARY, named_arrays
 from dsgd_transient.readers.columns import IDENTIFIER, Columns, looks_like_identifier, positions, require_width
-from dsgd_transient.readers.labelled import Dataset, Rows
+from dsgd_transient.readers.labelled import Dataset, Features, Rows
 from dsgd_transient.readers.labels import is_number, is_numeric_cell, listing
-from dsgd_transient.readers.opening import parsing, read_lines, reading, suffix_of
-from dsgd_transient.readers.tables import Table, as_text, finite_numbers
+from dsgd_transient.readers.opening import WORKBOOKS, parsing, read_lines, read_parquet, reading, suffix_of
+from dsgd_transient.readers.tables import Table, as_text, finite_numbers, unquoted
 
 _LIBSVM_LINE = re.compile(r"\s*([\d,]+|[^\s,;#]+)(\s+(qid|\d+):[^\s,;:]+)+\s*(#|$)")
 
 
 def load_dataset(data: Any, columns: Columns, labelled: Callable[[Rows], Dataset]) -> Dataset:
     """`labelled` is the problem's way to read the labels. No `data` means the digits."""
+    if columns.sheet is not None and not (isinstance(data, Path) and suffix_of(data) in WORKBOOKS):
+        raise InputError(f"`sheet` is {columns.sheet!r}, but `data` is no workbook. Remove `sheet`")
     if isinstance(data, Path):
         with reading(data):
             return labelled(from_file(data, columns))
@@ -43,8 +45,12 @@ def digits() -> tuple[np.ndarray, np.ndarray]:
 
 
 def from_file(path: Path, columns: Columns) -> Rows:
+    if suffix_of(path) == ".parquet":
+        return from_frame(path.name, read_parquet(path), columns)
+    if suffix_of(path) == ".arff":
+        return from_frame(path.name, read_arff(path), columns)
     if suffix_of(path) not in BINARY:
-        lines = read_lines(path)
+        lines = read_lines(path, sheet=columns.sheet)
         if any(map(_LIBSVM_LINE.match, lines[:50])):
             return from_libsvm(path.name, lines, columns)
         return from_table(path.name, Table.of(lines), columns)
@@ -56,6 +62,14 @@ def from_file(path: Path, columns: Columns) -> Rows:
     if len(tables) != 1:
         raise InputError(f"one of {listing(names)} must be the table of features. Add the others to `ignore`")
     return from_arrays(path.name, arrays[tables[0]], arrays[names[label]], Columns())
+
+
+def read_arff(path: Path) -> pd.DataFrame:
+    from scipy.io.arff import loadarff
+
+    with parsing("ARFF", "Only dense files of numeric and nominal attributes in ASCII are read, so save it as CSV"):
+        frame = pd.DataFrame(loadarff(io.StringIO("".join(read_lines(path))))[0])
+    return frame.apply(lambda column: column.str.decode("ascii") if column.dtype.kind in "OS" else column)
 
 
 def from_table(source: str, table: Table, columns: Columns) -> Rows:
@@ -76,10 +90,11 @@ def from_table(source: str, table: Table, columns: Columns) -> Rows:
         raise InputError(f"line {alike[0]} repeats {first[label]!r} from the header. Keep one header row")
     if not is_numeric_cell(first[label]) and not headed and len(alike) == 1 and len(labels) > 10:
         raise InputError(f"the first row alone has the label {first[label]!r}. If it is a header, put that in `label`")
+    labels = unquoted(labels)
     if (decimal := body.decimal_mark([*used, label])) == ",":
         labels = labels.str.replace(r"^([+-]?\d*),(\d)", r"\1.\2", regex=True)
 
-    def features_of(kept: np.ndarray) -> np.ndarray:
+    def features_of(kept: np.ndarray) -> Features:
         return columns.features(body[kept].frame(used, decimal=decimal), names, used)
 
     return Rows(source, labels, len(used), features_of, remarks)
@@ -107,9 +122,9 @@ def from_arrays(source: str, features: Any, labels: Any, columns: Columns, place
     used, remarks = columns.features_in([str(at + 1) for at in range(features.shape[1])], label=-1)
     places = pd.RangeIndex(1, len(labels) + 1, name="row") if places is None else places
 
-    def features_of(kept: np.ndarray) -> np.ndarray:
-        values = features[kept][:, used].toarray() if sparse else features[np.ix_(kept, used)]
-        return finite_numbers(pd.DataFrame(values, places[kept], np.add(used, 1), copy=False), "Correct it")
+    def features_of(kept: np.ndarray) -> Features:
+        values = features[kept][:, used].toarray() if sparse else features[np.ix_(kept, np.array(used))]
+        return Features(finite_numbers(pd.DataFrame(values, places[kept], np.add(used, 1), copy=False), "Correct it"))
 
     return Rows(source, as_text(pd.Series(labels, places)), len(used), features_of, remarks)
 

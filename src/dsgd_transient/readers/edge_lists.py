@@ -33,7 +33,8 @@ def table_graph(lines: list[str]) -> Listing:
     table = Table.of(map(_tidy, lines))
     counted = len(table.rows) > 1 and re.fullmatch(r'[\s"]*(\d+)[\s",;]*', table.rows.text.iloc[0])
     table = table[1:] if counted else table
-    ends = _named_ends(table[:1].words()[0])
+    header = table[:1].words()[0]
+    ends = _named_ends(header)
     if not ends and (matrix := _adjacency(table)) is not None:
         return from_adjacency(matrix)
     rows = table.words()
@@ -51,6 +52,9 @@ def table_graph(lines: list[str]) -> Listing:
         raise InputError(f"the first line counts {counted[1]} nodes but the links name {len(nodes)}. {remedy}")
     further = [word for words in rows[:1] for word in words[max(columns) + 1 :]]
     ignored = "weights" if further and all(map(is_numeric_cell, further)) else "other columns" * bool(further)
+    if ends and (directions := _gephi_directions(header, rows)):
+        links = [(source, target, one_way) for (source, target, _), one_way in zip(links, directions, strict=True)]
+        return Listing.of(dict.fromkeys(nodes), links, ignored)
     # SNAP and KONECT declare direction in a comment.
     declared = any(re.match(r"# Directed graph|% *asym\b", text) for text in lines[:50])
     return Listing.of(dict.fromkeys(nodes), links, ignored, declared)
@@ -78,6 +82,13 @@ def _named_ends(header: list[str]) -> list[int]:
     if sources and targets and len(sources + targets) > 2:
         raise InputError("the header has more than two columns that may hold the nodes. Rename the others")
     return sources + targets if sources and targets else []
+
+
+def _gephi_directions(header: list[str], rows: list[list[str]]) -> list[bool]:
+    """Whether each link goes one way, if a column Type says Directed or Undirected of every one."""
+    columns = [at for at, name in enumerate(header) if fold(name) == "type"]
+    kinds = [fold(words[at]) if at < len(words) else "" for at in columns[:1] for words in rows]
+    return [kind == "directed" for kind in kinds] if set(kinds) <= {"directed", "undirected"} else []
 
 
 def _plain_ends(line: int, first: list[str], rows: list[list[str]]) -> list[int]:
@@ -134,8 +145,11 @@ def _refuse_other_layouts(table: Table, rows: list[list[str]], nodes: set[str]) 
     arcs = {(node, other) for node, *others in rows for other in others} if one_line_a_node else set()
     mutual = one_line_a_node and all(arc[::-1] in arcs for arc in arcs)
     neighbours = text & nodes or (further & nodes and (mutual or table.rows.width.nunique() > 1))
-    transposed = len(rows) == 2 and all(word.isdecimal() for word in further)
-    if further and (neighbours or transposed or (text and table.separator == " ") or len(nodes) == 2 < len(rows)):
+    # Further numbers that are written as the nodes are may be nodes too, whether as 3 or as numpy.savetxt's 3.0e+00.
+    alike = all(_node(word).isdecimal() and word.isdecimal() == rows[0][0].isdecimal() for word in further)
+    if further and len(rows) == 2 and (alike or all(map(str.isdecimal, further))):
+        raise InputError(f"the two lines may hold one link a column, with more than two nodes each. {remedy}")
+    if further and (neighbours or (text and table.separator == " ") or len(nodes) == 2 < len(rows)):
         raise InputError(f"line {table.rows.width.idxmax()} seems to name more than two nodes. {remedy}")
 
 

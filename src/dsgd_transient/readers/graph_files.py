@@ -20,6 +20,7 @@ _UNREAD = {
     "a KONECT graph with two sides, which are both numbered from 1": r"\A% *bip\b",
 }
 """Formats that would pass for an edge list, each with the mark in its first lines."""
+_UNREAD_ENDINGS = {".sif": "Cytoscape SIF", ".adjlist": "an adjacency list, with a node's neighbours on its line"}
 
 
 def read_graph(path: Path) -> Listing:
@@ -33,15 +34,34 @@ def read_graph(path: Path) -> Listing:
     opening = "".join(lines[:50])
     if is_matrix_market(path, lines):
         return from_adjacency(matrix_market(read_lines(path)))
-    if pajek := re.search(r"(?im)^[ \t]*\*vertices\s+(\d+)", opening):
-        require_agents(int(pajek[1]))
-        # igraph gives all links one direction, so it reads the sections of arcs and of edges one by one.
-        vertices, *sections = re.split(r"(?im)^(?=[ \t]*\*(?:arcs|edges|matrix))", "".join(read_lines(path)))
-        return _by_igraph([vertices + section for section in sections or [""]], "Pajek")
+    if re.search(r"(?im)^[ \t]*\*vertices\s+\d", opening):
+        return _pajek("".join(read_lines(path)))
     unread = [name for name, mark in _UNREAD.items() if re.search(mark, opening, re.MULTILINE)]
-    for name in unread + ["Cytoscape SIF"] * (suffix == ".sif"):
+    for name in unread + [name for ending, name in _UNREAD_ENDINGS.items() if ending == suffix]:
         raise InputError(f"this is {name}. Save it as GraphML, or as one link a line with a name for each node")
     return table_graph(lines)
+
+
+def _pajek(text: str) -> Listing:
+    """A project file may also hold partitions and vectors, each with a line *Vertices of its own."""
+    objects = re.split(r"(?im)^(?=[ \t]*\*(?:network|partition|vector|permutation|cluster|hierarchy))", text)
+    networks = [each for each in objects if not re.match(r"(?i)[ \t]*\*(?!network|vertices)", each)]
+    sizes = re.findall(r"(?im)^[ \t]*\*vertices\s+(\d+)", "".join(networks))
+    if len(sizes) != 1:
+        raise InputError(f"it holds {len(sizes)} networks in Pajek's format. Save one network to a file")
+    require_agents(int(sizes[0]))
+    # igraph gives all links one direction, so it reads the sections of arcs and of edges one by one.
+    vertices, *sections = re.split(r"(?im)^(?=[ \t]*\*(?:arcs|edges|matrix))", "".join(networks))
+    # It stumbles on colours, shapes and time spans, and on the names and numbers of relations. None is needed.
+    vertices = re.sub(r'(?m)^([ \t]*\d+[ \t]+("[^"\n]*"|\S+)).*', r"\1", vertices)
+    return _by_igraph([vertices + _bare_links(section) for section in sections or [""]], "Pajek")
+
+
+def _bare_links(section: str) -> str:
+    section = re.sub(r"\A(\s*\*[A-Za-z]+).*", r"\1", section)
+    if not re.match(r"(?i)\s*\*(arcs|edges)\s", section):
+        return section
+    return re.sub(r"(?m)^[ \t]*(?:\d+:[ \t]*)?(\d+[ \t]+\d+(?:[ \t]+-?\d*\.?\d+)?)(?:[ \t].*)?$", r"\1", section)
 
 
 def _by_igraph(texts: list[str], kind: str) -> Listing:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,11 @@ class Dataset:
     """What was read."""
 
 
+class Features(NamedTuple):
+    values: np.ndarray
+    remarks: Sequence[str] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """What a reader found. Features are converted only for the rows that are kept."""
@@ -32,7 +37,7 @@ class Rows:
     labels: Any
     """A pandas Series of text, by line or by row."""
     width: int
-    features_of: Callable[[np.ndarray], np.ndarray]
+    features_of: Callable[[np.ndarray], Features]
     """The features of the rows that a mask picks."""
     remarks: Sequence[str]
 
@@ -74,12 +79,17 @@ class Rows:
         return self.dataset(np.full(len(labels), True), labels, (), f"labels from {labels.min():g} to {labels.max():g}")
 
     def dataset(self, kept: np.ndarray, labels: np.ndarray, classes: tuple[str, ...], about: str) -> Dataset:
-        rows = int(kept.sum())
-        if rows * self.width > MAX_CELLS:
-            raise InputError(f"the limit is {MAX_CELLS:,} values, not {rows:,} rows of {self.width:,}. Keep fewer")
-        size = f"{rows:,} rows, {self.width:,} feature{'s' * (self.width > 1)}"
-        summary = "; ".join([f"{self.source}: {size}, {about}", *self.remarks])
-        return Dataset(self.features_of(kept), labels[kept], classes, summary)
+        require_cells(int(kept.sum()), self.width)
+        features, remarks = self.features_of(kept)
+        rows, width = features.shape
+        size = f"{rows:,} rows, {width:,} feature{'s' * (width > 1)}"
+        summary = "; ".join([f"{self.source}: {size}, {about}", *self.remarks, *remarks])
+        return Dataset(features, labels[kept], classes, summary)
+
+
+def require_cells(rows: int, width: int) -> None:
+    if rows * width > MAX_CELLS:
+        raise InputError(f"the limit is {MAX_CELLS:,} values, not {rows:,} rows of {width:,}. Keep fewer")
 
 
 def class_key(label: str) -> str:

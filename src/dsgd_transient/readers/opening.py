@@ -10,10 +10,15 @@ from contextlib import contextmanager
 from csv import QUOTE_NONNUMERIC
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.readers.labels import fold, listing
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+WORKBOOKS = (".xlsx", ".xls", ".ods")
 _UNPACKERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -58,10 +63,12 @@ def open_bytes(path: Path) -> IO[bytes]:
     return _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
 
 
-def read_lines(path: Path, most: int | None = None) -> list[str]:
-    """The lines of a text file, or of a workbook as CSV."""
-    if suffix_of(path) in (".xlsx", ".xls", ".ods"):
-        return _sheet_lines(path)
+def read_lines(path: Path, most: int | None = None, sheet: str | None = None) -> list[str]:
+    """The lines of a text file; or of a workbook's `sheet` or a Parquet file, as CSV."""
+    if suffix_of(path) in WORKBOOKS:
+        return _sheet_lines(path, sheet)
+    if suffix_of(path) == ".parquet":
+        return read_parquet(path).to_csv(index=False).splitlines(keepends=True)
     with parsing("text", "Check that it is whole, and packed as its name says"), open_bytes(path) as file:
         # Bytes of a legacy code page become escapes, so names that differ stay different.
         lines = list(islice(io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace"), most))
@@ -70,13 +77,27 @@ def read_lines(path: Path, most: int | None = None) -> list[str]:
     return lines
 
 
-def _sheet_lines(path: Path) -> list[str]:
+def read_parquet(path: Path) -> "pd.DataFrame":
+    import pandas as pd
+
+    with parsing("Parquet"), open_bytes(path) as file:
+        return pd.read_parquet(file)
+
+
+def _sheet_lines(path: Path, name: str | None) -> list[str]:
     import pandas as pd
 
     with parsing("a workbook"), open_bytes(path) as file:
         book = pd.read_excel(file, None, header=None, dtype=str, engine="calamine", na_filter=False)
-    sheets = [sheet.loc[:, (sheet != "").any()] for sheet in book.values() if not sheet.empty]
-    if len(sheets) != 1:
-        raise InputError(f"{len(sheets)} sheets hold data. Save the one to read as a workbook of its own, or as CSV")
-    one_line_a_row = sheets[0].replace(r"\s", " ", regex=True)
+    filled = [title for title, sheet in book.items() if not sheet.empty]
+    chosen = [title for title in filled if name is None or fold(title) == fold(name)]
+    if name is not None and not chosen:
+        raise InputError(f"no sheet {name!r} holds data, only {listing(filled)}. Check `sheet`")
+    if len(chosen) != 1:
+        raise InputError(
+            f"{len(chosen)} sheets hold data ({listing(chosen)}). "
+            "Save the one to read as a workbook of its own or, for a problem's data, name it in `sheet`"
+        )
+    sheet = book[chosen[0]]
+    one_line_a_row = sheet.loc[:, (sheet != "").any()].replace(r"\s", " ", regex=True)
     return one_line_a_row.to_csv(header=False, index=False, quoting=QUOTE_NONNUMERIC).splitlines(keepends=True)

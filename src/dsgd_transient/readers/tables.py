@@ -101,6 +101,16 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype(str).fillna("").str.strip()
 
 
+def unquoted(texts: pd.Series) -> pd.Series:
+    """Weka and Python write text in single quotes, which a CSV reader leaves on."""
+    return texts.str.replace(r"^'(.*)'$", r"\1", regex=True)
+
+
+def require_present(text: str, place: str) -> None:
+    if is_missing(text):
+        raise InputError(f"{place} has a missing value{f' ({text})' * bool(text)}. Fill it in or remove the row")
+
+
 def finite_numbers(frame: pd.DataFrame, remedy: str) -> np.ndarray:
     """The frame's values. A refusal names the cell by the frame's axes, and gives the `remedy` for text."""
     for name, column in frame.items():
@@ -108,10 +118,7 @@ def finite_numbers(frame: pd.DataFrame, remedy: str) -> np.ndarray:
             continue
         for row, text in as_text(column).items():
             place = f"{frame.index.name} {row}, column {name}"
-            if is_missing(text):
-                raise InputError(
-                    f"{place} has a missing value{f' ({text})' * bool(text)}. Fill it in or remove the row"
-                )
+            require_present(text, place)
             if not is_numeric_cell(text):
                 raise InputError(f"{place} holds {text[:40]!r}, not a finite number. {remedy}")
     with parsing("numbers", "Write them with decimal points"):
