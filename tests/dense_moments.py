@@ -3,6 +3,10 @@
 import numpy as np
 
 
+def is_semidefinite(w):
+    return np.allclose(w, w.T) and np.linalg.eigvalsh(w).min() > -1e-9
+
+
 def dense_errors(trial, algorithm, problem, periods):
     """The algorithm's and SGD's error in the trial's metric, as means over each of the first periods."""
     network, mixing = trial.network, trial.network.mixing
@@ -52,6 +56,7 @@ def dense_errors(trial, algorithm, problem, periods):
 
     def own(x, gradient, size, pull, push, *memory):
         offered = {"push": push.__matmul__, "gap": network.gap, "overlap": mixing.overlap}
+        offered["semidefinite"] = period == 1 and is_semidefinite(pull)
         return algorithm(x, gradient, size, pull.__matmul__, *memory, **{name: offered[name] for name in asked})
 
     def sgd(x, gradient, size):

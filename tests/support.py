@@ -9,6 +9,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+from dense_moments import is_semidefinite
 
 import dsgd_transient as dt
 
@@ -48,7 +49,7 @@ def published_step(name, w, x, g, step, past):
         return w @ x - step * g, None
     if name == "edas":
         inner = x - step * g if past is None else 2 * x - past[0] - step * g + past[1]
-        return (inner + w @ inner) / 2, (x, step * g)
+        return w @ inner if is_semidefinite(w) else (inner + w @ inner) / 2, (x, step * g)
     y = g if past is None else w @ past[0] + g - past[1]
     return w @ (x - step * y), (y, g)
 

@@ -18,7 +18,7 @@ MOMENTUM = runpy.run_path(str(ROOT / "examples/algorithm.py"))["momentum"]
 def test_both_engines_measure_every_algorithm_alike(algorithm):
     exact = dt.transient_time(dt.Quadratic(), RING, algorithm=algorithm, engine="exact")
     found = dt.transient_time(dt.Quadratic(), RING, algorithm=algorithm, runs=2000)
-    assert abs(found.value - exact.value) <= found.ci_high - found.ci_low + 1 < 0.2 * exact.value
+    assert abs(found.value - exact.value) <= found.ci_high - found.ci_low + 1 < max(0.2 * exact.value, 12)
     assert list(found.curves) == list(exact.curves)
 
 

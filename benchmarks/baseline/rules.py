@@ -35,8 +35,6 @@ def edas(x: np.ndarray, steps: Steps, on: Setting) -> np.ndarray:
         local = on.descent.moved(x, step)
         correction += local
         x = on.exchange.mix(correction, x)
-        x += correction
-        x *= 0.5
         np.subtract(x, local, out=correction)
     return x
 

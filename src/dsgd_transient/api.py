@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from dsgd_transient.analysis.prediction import predicted
-from dsgd_transient.engines.catalogue import ENGINES, engine_named
+from dsgd_transient.analysis.validity import unreliable
+from dsgd_transient.engines.catalogue import ENGINES, engine_named, suited_engine
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
@@ -128,17 +129,21 @@ def transient_time(
 
 
 def predict(problem: Problem, network: Any, *, algorithm: Any = "dsgd", **settings: Any) -> float:
-    """A linear algorithm's K_T from the closed form, constant included. It is accurate once K_T is far above 1/gap.
+    """A linear algorithm's K_T from the closed form, within 20%. It refuses a case where the form is only a guide.
 
     >>> import dsgd_transient as dt
     >>> f"{dt.predict(dt.Quadratic(), dt.network('ring', n=10_000)):.3g}"
     '5.13e+18'
     """
     call = validated(MeasureCall, settings)
-    prediction = predicted(call.trial(problem, network, algorithm), call.threshold)
+    trial = call.trial(problem, network, algorithm)
+    remedy = f'Use transient_time with engine="{suited_engine(trial).name}"'
+    prediction = predicted(trial, call.threshold)
     if prediction is None:
         raise InputError(
             "the closed form needs a linear algorithm that catches up with SGD, a fixed symmetric network, a problem "
-            "with known Hessians and some noise, and a shrinking step with scale·μ above ½. Use transient_time"
+            f"with known Hessians and some noise, and a shrinking step with scale·μ above ½. {remedy}"
         )
+    if cause := unreliable(trial, call.threshold, prediction):
+        raise InputError(f"the closed form may be off by more than 20% here, since {cause}. {remedy}")
     return prediction.total

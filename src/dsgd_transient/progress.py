@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Self
 
-from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.engines.catalogue import ENGINES, suited_engine
 from dsgd_transient.engines.protocol import Engine
 from dsgd_transient.engines.simulation.cost import expected_steps
 from dsgd_transient.model.estimates import Goal
@@ -64,8 +64,8 @@ def shortfall(trial: Trial, goal: Goal, engine_setting: str) -> str:
     """A warning, if `max_steps` is likely to cut a simulation short. `engine_setting` shows how to name an engine."""
     if (steps := expected_steps(trial, goal)) <= goal.max_steps:
         return ""
-    others = [name for name, kind in ENGINES.items() if not (kind.sampled or kind.load().obstacle(trial))]
-    remedy = engine_setting.format(others[0]) if others else "fewer agents"
+    other = suited_engine(trial)
+    remedy = "fewer agents" if other.sampled else engine_setting.format(other.name)
     return f"may need {steps:.0e} steps, more than max_steps = {goal.max_steps:,}. Use {remedy}, or raise max_steps"
 
 

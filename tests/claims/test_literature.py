@@ -26,7 +26,7 @@ def ledger(monkeypatch, *claims):
 @pytest.mark.parametrize(
     ("method", "constants"),
     [
-        ("EDAS", [4.16, 4.79, 4.95]),
+        ("EDAS", [2.03, 2.38, 2.47]),
         ("Gradient tracking", [1.00, 1.19, 1.24]),
         ("DSGD, identical data", [1.95, 2.36, 2.47]),
     ],

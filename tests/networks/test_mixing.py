@@ -115,7 +115,7 @@ def test_gap_messages_and_flags(name, use):
     assert np.allclose(np.sum(pull, axis=2), 1) and np.allclose(np.sum(push, axis=1), 1)
     assert mixing.doubly_stochastic == np.allclose(pull, push)
     assert mixing.circulant == np.allclose(pull, np.roll(pull, 1, axis=(1, 2))) * mixing.doubly_stochastic
-    assert mixing.has_negative_eigenvalue == (np.linalg.eigvals(pull).real.min() < -1e-7)
+    assert mixing.semidefinite == (mixing.modal and np.linalg.eigvals(pull).real.min() > -1e-7)
     if mixing.doubly_stochastic:
         left = np.linalg.norm(in_turn(pull) - 1 / n, 2)
     else:

@@ -112,14 +112,17 @@ class Compression:
 
     compressor: Compressor
     dim: int
+    active: bool = True
 
     def __call__(self, value: Any) -> Any:
+        if not self.active:
+            return value
         message = self.compressor.compress(value, self.dim)
         message.bits = self.compressor.bits(self.dim)
         return message
 
     def unbiased(self, value: Any) -> Any:
-        return self.compressor.unbiasing_factor(self.dim) * self(value)
+        return self.compressor.unbiasing_factor(self.dim) * self(value) if self.active else value
 
     def contractive(self, value: Any) -> Any:
         """Q(value), shrunk if its error could be as large as the value itself."""

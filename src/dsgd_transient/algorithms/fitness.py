@@ -7,6 +7,7 @@ import numpy as np
 from dsgd_transient.algorithms.interpreter import Interpreter
 from dsgd_transient.algorithms.record import Algorithm
 from dsgd_transient.algorithms.rule import Rule
+from dsgd_transient.algorithms.stability import is_unstable
 from dsgd_transient.algorithms.tracing import Surroundings, trace
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
@@ -22,14 +23,22 @@ PROBED_STEP_NUMBERS = (*range(8), *(10**power for power in range(1, 16)))
 
 
 def require_fit(algorithm: Algorithm, rule: Rule, used: Network) -> None:
-    """Refuse an algorithm that would converge to the wrong point, or be unstable, on these weights."""
+    """Refuse an algorithm that would converge to the wrong point, or be unstable, on these weights.
+
+    `rule` is traced without compression.
+    """
     mixing = used.mixing
     if not mixing.doubly_stochastic:
         require_balancing(algorithm, rule, used)
-    if algorithm.needs_nonnegative_spectrum and not (mixing.modal and not mixing.has_negative_eigenvalue):
+    if algorithm.needs_nonnegative_spectrum and not mixing.semidefinite:
         raise InputError(
             f"{algorithm.name} needs one symmetric W without a negative eigenvalue. Use a fixed, undirected network "
             "with weights: lazy_metropolis, or (I + W)/2 for a matrix; or use dsgt"
+        )
+    if mixing.directed and is_unstable(rule, used):
+        raise InputError(
+            f"{algorithm.name} is unstable on the one-way links of {used.topology}, however short the step. "
+            "Use an undirected network, or use dsgt"
         )
 
 

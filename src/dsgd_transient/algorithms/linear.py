@@ -52,6 +52,19 @@ class LinearForm:
         by_mode = np.einsum("md,pdoi->pmoi", degrees, self.coefficients)
         return np.tensordot(steps[:, None] ** self.powers, by_mode, 1)
 
+    def closed_loop(self, steps: np.ndarray, decays: np.ndarray, curvature: float) -> tuple[np.ndarray, np.ndarray]:
+        """A and B by step size and mode, where a step adds A·state + B·noise, if the gradient is h·x + noise."""
+        matrices = self.at(steps, decays)
+        changes, gains = matrices[..., :-1], matrices[..., -1]
+        changes[..., 0] += gains * curvature
+        return changes, gains
+
+    @property
+    def is_dsgd(self) -> bool:
+        """Whether the change is −δ·x − α(1 − δ)·gradient."""
+        expected = [[[[0, 0]], [[-1, 0]]], [[[0, -1]], [[0, 1]]]]
+        return self.powers.tolist() == [0, 1] and self.coefficients.tolist() == expected
+
 
 def linear_form(rule: Rule) -> LinearForm:
     """Raise `NotLinearError` unless the rule is linear, with coefficients that are sums of powers of the step."""

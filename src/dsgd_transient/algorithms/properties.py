@@ -86,7 +86,6 @@ def disagreement(form: LinearForm, decay: float = 0.5) -> Disagreement:
     )
 
 
-def stable_without_step(form: LinearForm, decays: np.ndarray) -> bool:
-    """Whether no mode of W grows once the step has vanished."""
-    changes = form.at(np.array([1e-30]), np.unique(decays))[0, ..., :-1]
-    return bool(abs(1 + np.linalg.eigvals(changes)).max() <= 1 + 1e-7)
+def cancels_heterogeneity(form: LinearForm) -> bool:
+    """Whether the agents' own gradients at x* leave no lasting disagreement, as with EDAS and gradient tracking."""
+    return bool(np.isinf(disagreement(form).from_heterogeneity))

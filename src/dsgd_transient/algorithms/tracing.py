@@ -17,7 +17,7 @@ from dsgd_transient.algorithms.symbols import Draws, Symbol, operand
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
 
-KEYWORDS = ("n", "gap", "dim", "overlap", "k", "random", "push")
+KEYWORDS = ("n", "gap", "dim", "overlap", "semidefinite", "k", "random", "push")
 """What a rule may ask for, as keyword-only parameters without a default."""
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 OWN_DRAWS = (
@@ -30,14 +30,16 @@ OWN_DRAWS = (
 class Surroundings:
     network: Network
     dim: int
+    compressing: bool = True
+    """If not, a compressor passes each value on whole, which leaves CHOCO and CEDAS linear."""
 
     def provide(self, name: str, count: Symbol) -> Any:
         """Each is computed only if the rule asks for it, since the gap can take an eigendecomposition."""
         match name:
             case "n" | "gap":
                 return getattr(self.network, name)
-            case "overlap":
-                return self.network.mixing.overlap
+            case "overlap" | "semidefinite":
+                return getattr(self.network.mixing, name)
             case "dim":
                 return self.dim
             case "k":
@@ -75,7 +77,7 @@ def record(algorithm: Algorithm, surroundings: Surroundings) -> Rule:
     keywords = {each.name: surroundings.provide(each.name, count) for each in required[len(positional) :]}
     for name, value in {**algorithm.defaults, **algorithm.constants}.items():
         if isinstance(value, Compressor):
-            keywords[name] = Compression(value, surroundings.dim)
+            keywords[name] = Compression(value, surroundings.dim, surroundings.compressing)
     result = algorithm(x, gradient, step, lambda sent: Symbol("mix", sent), *memory, **keywords)
 
     outputs = list(map(operand, result if isinstance(result, tuple | list) else [result]))
@@ -96,7 +98,7 @@ def memory_starts(algorithm: Algorithm, names: list[str]) -> list[Start]:
 
 
 def shared_random_state() -> bytes:
-    return pickle.dumps((np.random.get_bit_generator().state, random.getstate()))
+    return pickle.dumps((np.random.get_state(), random.getstate()))  # noqa: NPY002
 
 
 def refers_to_generator(algorithm: Algorithm) -> bool:

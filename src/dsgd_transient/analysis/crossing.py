@@ -56,7 +56,9 @@ def resampled_ratios(curves: Curves) -> np.ndarray:
     counts = np.ones((RESAMPLES + 1, runs))
     for row in counts[1:]:
         row[:] = np.bincount(rng.integers(runs, size=runs), minlength=runs)
-    ratios = log_ratio(counts @ curves.decentralized, counts @ curves.centralized)
+    # Two errors that are both rounding, as at a start on x*, count as equal.
+    floor = runs * curves.floor
+    ratios = log_ratio(counts @ curves.decentralized + floor, counts @ curves.centralized + floor)
     # The logarithm of a mean is biased by O(1/runs). Resampling repeats that bias, which measures it.
     bias = ratios[1:].mean(axis=0) - ratios[0]
     ratios[1:] -= bias

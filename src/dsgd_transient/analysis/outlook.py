@@ -6,9 +6,11 @@ import numpy as np
 
 from dsgd_transient.algorithms.fitness import average_follows_sgd
 from dsgd_transient.algorithms.linear import LinearForm, linear_form_if_any
-from dsgd_transient.algorithms.properties import Drift, Power, disagreement, drift, stable_without_step
+from dsgd_transient.algorithms.properties import Drift, Power, disagreement, drift
+from dsgd_transient.algorithms.stability import UNSTABLE, VANISHING_STEP, growth_rates
 from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
+from dsgd_transient.problems.instance import QuadraticModel
 
 SGD_DRIFT = Drift(gain=Power(1.0, 1.0), leak=None)
 
@@ -86,9 +88,14 @@ def lasting_disagreement(trial: Trial, form: LinearForm | None) -> str | None:
         return None
     orders, order = disagreement(form), sgd_order(trial)
     model = trial.oracle.model if orders.from_heterogeneity < order else None
-    if (model is not None and model.heterogeneity > 1e-20) or (orders.from_noise < order and is_noisy(trial)):
+    if (model is not None and is_heterogeneous(model)) or (orders.from_noise < order and is_noisy(trial)):
         return "The agents' disagreement shrinks more slowly than the error of SGD, since the rule mixes too weakly."
     return None
+
+
+def is_heterogeneous(model: QuadraticModel) -> bool:
+    """Whether the agents' gradients at x* differ by more than rounding."""
+    return model.heterogeneity > 1e-24 * np.sum((model.curvatures.max() * model.optimum) ** 2)
 
 
 def agents_agree(trial: Trial, form: LinearForm) -> bool:
@@ -97,8 +104,9 @@ def agents_agree(trial: Trial, form: LinearForm) -> bool:
     if min(orders.from_heterogeneity, orders.from_noise) <= 1:
         return False
     if mixing.modal:
-        return stable_without_step(form, trial.network.decays)
-    return form.size == 1 and stable_without_step(form, np.linspace(0, 2, 9))
+        return not trial.unstable
+    any_real_decay = np.linspace(0, 2, 9)[None]
+    return form.size == 1 and growth_rates(form, any_real_decay, 1, VANISHING_STEP, 0).max() <= UNSTABLE
 
 
 def limiting_ratio(trial: Trial, schedule: Decaying, gain: float, pull: float) -> float | None:

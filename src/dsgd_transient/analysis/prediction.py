@@ -60,7 +60,7 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     from_lags = from_hessians = from_noise = 0.0
     if trial.metric == "agents":
         from_lags = np.sum(lags**2) / n
-        from_noise = variance_by_mode.sum() * model.noise.sum() / n**2
+        from_noise = variance_by_mode @ spectrum.variances(model.noise.sum(axis=1)) / n
     if not model.shared_hessian and lags.any():
         restoring = model.curvatures - shrinking / future.gain
         if (restoring <= 0).any():

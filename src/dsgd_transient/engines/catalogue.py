@@ -8,6 +8,7 @@ from dsgd_transient.errors import InputError
 
 if TYPE_CHECKING:
     from dsgd_transient.engines.protocol import Engine
+    from dsgd_transient.model.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,9 @@ def engine_named(name: str) -> "Engine":
     if not isinstance(name, str) or name not in ENGINES:
         raise InputError(f"there is no engine {name!r}. Use {', '.join(ENGINES)}")
     return ENGINES[name].load()
+
+
+def suited_engine(trial: "Trial") -> EngineKind:
+    """The exact engine if it suits the trial, or else the approximate one, or else the simulation."""
+    computing = (kind for kind in ENGINES.values() if not kind.sampled and kind.load().suits(trial))
+    return next(computing, ENGINES["simulation"])

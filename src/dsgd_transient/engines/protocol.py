@@ -44,6 +44,10 @@ class Engine(ABC):
     def gather(self, trial: Trial, goal: Goal, workspace: Workspace, numbers: range | None = None) -> None:  # noqa: B027
         """Leave the runs that `measure` will need in the store, or only the runs `numbers`. Sampling engines only."""
 
+    def suits(self, trial: Trial) -> bool:
+        """Whether it takes the trial, and is not known beforehand to decline it."""
+        return not self.obstacle(trial)
+
     def require(self, trial: Trial) -> None:
         if reason := self.obstacle(trial):
             raise InputError(reason)

@@ -1,7 +1,7 @@
 """What every engine returns: errors on a logarithmic grid of steps."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,17 @@ if TYPE_CHECKING:
 POINTS_PER_OCTAVE = 32
 BLOW_UP = 1e20
 """A run whose error grows this much is unstable. Shorter steps may bring it back, but not past its rounding errors."""
+RESOLUTION = 1e-12
+"""Iterates stall this close to x*, relative to their size, since a short step is then rounded away."""
+
+
+class Scales(NamedTuple):
+    """Squared lengths in the problem's own units, so that no verdict depends on those."""
+
+    optimum: float = 0.0
+    """‖x*‖²."""
+    error: float = 1.0
+    """What the start or one stable step can make of an error."""
 
 
 def recorded_steps(last: float, period: int = 1) -> np.ndarray:
@@ -38,6 +49,7 @@ class Curves:
     steps: np.ndarray
     errors: np.ndarray
     metric: str = "agents"
+    scales: Scales = field(default_factory=Scales)
 
     @property
     def decentralized(self) -> np.ndarray:
@@ -55,7 +67,19 @@ class Curves:
     def diverged(self) -> bool:
         with np.errstate(all="ignore"):
             size = (self.errors[..., :3] @ [1, 1 / self.n, 1]).mean(axis=0)
-            return not (np.isfinite(size).all() and size.max() <= BLOW_UP * max(size[0], 1))
+            return not (np.isfinite(size).all() and size.max() <= BLOW_UP * self.scales.error)
+
+    @property
+    def floor(self) -> np.ndarray:
+        """By point, the error below which iterates of their size cannot tell it from rounding."""
+        with np.errstate(all="ignore"):
+            return RESOLUTION**2 * (self.scales.optimum + self.errors[..., 1].mean(axis=0) / self.n) + 1e-250
+
+    @property
+    def drifting_apart(self) -> bool:
+        """Whether V has grown faster than k² since half the steps. A metric of the average would hide that."""
+        disagreement = self.errors[..., 1].mean(axis=0)
+        return bool(disagreement[-1] > 4 * disagreement[self.steps <= self.steps[-1] / 2].max() + self.floor[-1])
 
     def between(self, first: float, last: float) -> "Curves":
         inside = slice(self.steps.searchsorted(first), self.steps.searchsorted(last, side="right"))

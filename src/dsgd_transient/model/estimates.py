@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from dsgd_transient.model.curves import Curves
@@ -42,7 +43,7 @@ class Estimate:
         return cls("ok" if value else "no_transient", value, value, value, note)
 
     @classmethod
-    def lost_in_rounding(cls, curves: Curves, floor: float) -> "Estimate":
+    def lost_in_rounding(cls, curves: Curves, floor: float | np.ndarray) -> "Estimate":
         """With no noise at x*, the errors fall to a `floor` below which their ratio means nothing."""
         own, central = curves.decentralized.mean(axis=0), curves.centralized.mean(axis=0)
         note = "The errors fell below what floating point resolves, as they do with no noise at the optimum."

@@ -1,6 +1,7 @@
 """One algorithm, on one problem, on one network: what an engine runs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from pydantic import Field
 from dsgd_transient.algorithms.choice import as_algorithm
 from dsgd_transient.algorithms.fitness import require_fit
 from dsgd_transient.algorithms.rule import Rule
+from dsgd_transient.algorithms.stability import consensus_rate, is_unstable, stabilised
 from dsgd_transient.algorithms.tracing import Surroundings, trace
+from dsgd_transient.model.curves import Curves, Scales
 from dsgd_transient.model.metrics import MetricName
 from dsgd_transient.model.oracle import Oracle
-from dsgd_transient.model.schedules import Schedule, Step
+from dsgd_transient.model.schedules import Decaying, Schedule, Step
 from dsgd_transient.model.seeds import seed_for
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.custom import checked
@@ -37,6 +40,8 @@ class Trial:
     """Four independent parts, and the metric in which their error is read."""
 
     rule: Rule
+    uncompressed: Rule
+    """The same rule with every message sent whole. It shows how the rule mixes, and for which steps it is stable."""
     network: Network
     """As it is used: with its gossip rounds, local steps and failures. `network.mixing` has each step's matrices."""
     schedule: Schedule
@@ -53,11 +58,16 @@ class Trial:
         instance = problem(network, rng) if isinstance(problem, Settings) else checked(problem, network, rng)
         dim = len(instance.optimum)
         rule = trace(algorithm, Surroundings(network, dim))
-        require_fit(algorithm, rule, network)
+        compresses = any(symbol.bits for symbol in rule.symbols)
+        uncompressed = trace(algorithm, Surroundings(network, dim, compressing=False)) if compresses else rule
+        require_fit(algorithm, uncompressed, network)
         schedule = (given.step or instance.step).schedule(instance.curvature_range, instance.step)
+        offset_is_default = not (given.step and (given.step.offset or given.step.theta))
+        if isinstance(schedule, Decaying) and offset_is_default and instance.curvature_range:
+            schedule = stabilised(schedule, uncompressed, network, instance.curvature_range)
         # No name enters the seed, so a renamed experiment or file keeps its result.
         streams = seed_for(given.seed, "runs", network.n, len(network.graph.links), dim)
-        return cls(rule, network, schedule, Oracle(instance, given.batch), given.metric, streams)
+        return cls(rule, uncompressed, network, schedule, Oracle(instance, given.batch), given.metric, streams)
 
     @property
     def instance(self) -> Instance:
@@ -67,6 +77,41 @@ class Trial:
     def start(self) -> np.ndarray:
         """X(0), one row an agent."""
         return np.broadcast_to(self.instance.start, (self.network.n, len(self.instance.optimum)))
+
+    @cached_property
+    def unstable(self) -> bool:
+        """Whether the agents are known to drift apart without bound, however short the step."""
+        return is_unstable(self.rule, self.network)
+
+    @cached_property
+    def consensus_rate(self) -> float:
+        """The share of the disagreement that a step removes: the network's gap, or less if the rule is slower."""
+        return consensus_rate(self.uncompressed, self.network)
+
+    @property
+    def earliest_stop(self) -> float:
+        """Before this step the ratio of the errors can be low for reasons that pass.
+
+        The agents have not yet drifted apart as far as they will, or the step has not taken on its final form.
+        """
+        warm_up = self.schedule.warm_up if isinstance(self.schedule, Decaying) else 0
+        return max(256, 16 * self.network.mixing.period, 4 / self.consensus_rate, 4 * warm_up)
+
+    @cached_property
+    def scales(self) -> Scales:
+        instance, model = self.instance, self.oracle.model
+        if model is None:
+            gradient = sum(instance.facts.get(key, 0.0) for key in ("heterogeneity", "noise"))
+        else:
+            gradient = model.heterogeneity + model.total_noise
+        longest = self.schedule.at([0, *self.schedule.breakpoints]).max()
+        step = min(longest, 1 / instance.curvature_range[1]) if instance.curvature_range else longest
+        optimum = float(np.sum(instance.optimum**2))
+        start = np.mean(np.sum((self.start - instance.optimum) ** 2, axis=1))
+        return Scales(optimum, float(optimum + start + step**2 * gradient))
+
+    def curves(self, steps: np.ndarray, errors: np.ndarray) -> Curves:
+        return Curves(self.network.n, steps, errors, self.metric, self.scales)
 
     @property
     def messages(self) -> float:

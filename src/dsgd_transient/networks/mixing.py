@@ -168,12 +168,25 @@ class Mixing:
         return self._exchanges.overlap()
 
     @cached_property
-    def has_negative_eigenvalue(self) -> bool:
-        """Whether some step's R, with no failures, has an eigenvalue whose real part is negative."""
-        decays = Exchanges(self.rounds, 1, 0.0).decays
-        if decays is None:
-            decays = [1 - np.linalg.eigvals(each.dense()) for each in self.rounds]
-        return any(repeated(once, self.gossip_rounds).real.max() > 1 + 1e-9 for once in decays)
+    def semidefinite(self) -> bool:
+        """Whether every step applies the same symmetric W, and that has no negative eigenvalue."""
+        if not self.modal:
+            return False
+        # By Gershgorin's theorem there is none if every agent gives the others half of its weight at most.
+        only = self.rounds[0]
+        return only.is_lazy or bool(repeated(only.spectrum.decays, self.gossip_rounds).max() <= 1 + 1e-9)
+
+    @cached_property
+    def mode_decays(self) -> np.ndarray | None:
+        """1 − λ of the mean matrices by exchange and mode, but for the consensus. None if they share no modes."""
+        if not self.doubly_stochastic:
+            return None
+        if (decays := self._exchanges.decays) is not None:
+            return np.array(decays)[:, 1:]
+        if len(self.rounds) > 1:
+            return None
+        once = 1 - np.linalg.eigvals(self.rounds[0].dense())
+        return repeated(np.delete(once, abs(once).argmin()), self.gossip_rounds)[None]
 
     def slowest_vector(self) -> np.ndarray:
         """The unit vector of targets, with mean 0, on which DSGD's agents disagree most. If `modal`, it is v₂."""

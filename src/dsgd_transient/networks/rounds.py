@@ -59,6 +59,12 @@ class Round:
         sent, heard = (np.bincount(ends, self.pull_weights, self.graph.n) for ends in (senders, receivers))
         return np.array_equal(self.pull_weights, self.push_weights) and np.allclose(sent, heard, rtol=0, atol=1e-11)
 
+    @property
+    def is_lazy(self) -> bool:
+        """Whether the weights with which each agent hears the others add up to ½ at most, in size."""
+        ends = self.graph.links[:, 1:] if self.graph.directed else self.graph.links
+        return bool(np.bincount(ends.ravel(), abs(self.pull_weights).repeat(ends.shape[1]), 1).max() <= 0.5 + 1e-12)
+
     def dense(self, side: Side = "rows") -> np.ndarray:
         matrix = np.zeros((self.graph.n, self.graph.n))
         senders, receivers = self.graph.links.T

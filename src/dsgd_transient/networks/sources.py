@@ -25,14 +25,15 @@ def network(
     *,
     matrix: Any = None,
     directed: bool | None = None,
-    weights: str = "lazy_metropolis",
+    weights: str | None = None,
     seed: int = 0,
     **options: float,
 ) -> Network:
     """Build a network from a family's name and a size, a networkx graph, a graph file or a mixing matrix.
 
     `options` are `degree` (expander), `probability` (erdos_renyi) and `radius` (geometric); `seed` draws those graphs.
-    With `directed=True`, the source of each of a graph's links sends to its target. `weights` is for undirected graphs.
+    With `directed=True`, the source of each of a graph's links sends to its target. `weights` is for undirected graphs,
+    and is `lazy_metropolis` unless it is given.
     An array or a `.npy` file is a mixing matrix, used as given, or a stack of them that makes one period.
     Pass any other file that holds one as `matrix=`.
 
@@ -43,7 +44,8 @@ def network(
     """
     if (source is None) == (matrix is None):
         raise InputError("give one of a family's name, a graph, a path, or matrix=")
-    if not (isinstance(weights, str) and weights in WEIGHT_RULES):
+    rule = "lazy_metropolis" if weights is None else weights
+    if not (isinstance(rule, str) and rule in WEIGHT_RULES):
         raise InputError(f"there is no weight rule {weights!r}. Use {' or '.join(WEIGHT_RULES)}")
     if not (directed is None or isinstance(directed, bool | np.bool_)):
         raise InputError(f"directed must be True or False, not {directed!r}")
@@ -54,7 +56,7 @@ def network(
             raise InputError(
                 f"the topology {source} is {'un' if directed else ''}directed. Remove `directed`, or use {alike}"
             )
-        return _of_family(family, n, weights, seed, options)
+        return _of_family(family, n, rule, seed, options)
     if isinstance(source, str) and source.isidentifier() and not Path(source).exists():
         raise InputError(f"there is no family or file {source!r}. The families are {', '.join(FAMILIES)}")
     for key in [*options, *["n"] * (n is not None)]:
@@ -64,7 +66,7 @@ def network(
             raise InputError(f"{source!r} is already built. Give `directed` where it is made")
         if source.used() is not source:
             raise InputError("give gossip_rounds, local_steps and link_failure as keywords, not by network.used")
-        return source
+        return source if weights in (None, source.weights) else _reweighted(source, rule)
 
     given = matrix if source is None else source
     if not isinstance(given, str | os.PathLike | list | tuple) and not _ARRAY_OR_GRAPH & set(dir(given)):
@@ -72,7 +74,7 @@ def network(
 
     from dsgd_transient.networks.own import own_network  # The readers are slow to import.
 
-    return own_network(given, source is None, weights, directed)
+    return own_network(given, source is None, rule, directed)
 
 
 def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict[str, float]) -> Network:
@@ -94,10 +96,17 @@ def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict
     return Network(family.name, "equal" if family.directed or family.matched else weights, mixing)
 
 
+def _reweighted(built: Network, rule: str) -> Network:
+    if built.directed or built.mixing.matched:
+        raise InputError(f"{built!r} has no undirected links to weigh by {rule}. Remove `weights`")
+    graphs = [each.graph for each in built.mixing.rounds]
+    return Network(built.topology, rule, Mixing.of_graphs(graphs, rule))
+
+
 def _whole(name: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, not {value!r}")
-    return math.floor(value)
+    return int(math.floor(value))  # noqa: RUF046
 
 
 def _option(name: str, value: Any) -> float:

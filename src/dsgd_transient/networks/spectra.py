@@ -34,6 +34,10 @@ class Spectrum(ABC):
     def expand(self, components: np.ndarray) -> np.ndarray:
         """Undo `project`."""
 
+    @abstractmethod
+    def variances(self, by_agent: np.ndarray) -> np.ndarray:
+        """The variances of the modes' components, if the agents' values are independent with these variances."""
+
     def slowest_vector(self) -> np.ndarray:
         """A unit eigenvector of λ₂."""
         return self.direction(np.isclose(self.decays, self.decays[1:].min(), rtol=1e-7, atol=0))
@@ -56,6 +60,9 @@ class DenseSpectrum(Spectrum):
 
     def expand(self, components: np.ndarray) -> np.ndarray:
         return self.vectors @ components
+
+    def variances(self, by_agent: np.ndarray) -> np.ndarray:
+        return (self.vectors**2).T @ by_agent
 
 
 class CyclicSpectrum(Spectrum):
@@ -84,3 +91,7 @@ class CyclicSpectrum(Spectrum):
 
     def expand(self, components: np.ndarray) -> np.ndarray:
         return self.project(components)  # Hartley's transform is its own inverse.
+
+    def variances(self, by_agent: np.ndarray) -> np.ndarray:
+        """Averaged over the waves of one eigenvalue, which together weigh all agents alike."""
+        return np.broadcast_to(by_agent.mean(axis=0), by_agent.shape)

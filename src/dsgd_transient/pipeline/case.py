@@ -13,7 +13,7 @@ from dsgd_transient.model.trial import Conditions, Trial
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.sources import network
 from dsgd_transient.plugins import Plugin
-from dsgd_transient.problems.catalogue import AnyProblem
+from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
 from dsgd_transient.settings import File, Settings
 
 EngineName = Literal[*ENGINES]  # type: ignore[valid-type]
@@ -81,13 +81,18 @@ class Case(Conditions, Goal):
 
     def outline(self, network: Network) -> Trial:
         """A trial of the same kind and sizes, without the eigendecomposition that the slowest placement takes."""
-        if self.problem.follows_network and not self.kind.sampled:
+        if self.problem.follows_network and not (self.kind.sampled or self.has_own_problem):
             return self.but(problem=self.problem.model_copy(update={"placement": "ordered"})).trial(network)
         return self.trial(network)
 
     @property
+    def has_own_problem(self) -> bool:
+        """From a file, or a subclass of a built-in one."""
+        return isinstance(self.problem, Plugin) or type(self.problem) not in PROBLEMS.values()
+
+    @property
     def runs_own_code(self) -> bool:
-        return isinstance(self.problem, Plugin) or not is_builtin(self.algorithm)
+        return self.has_own_problem or not is_builtin(self.algorithm)
 
 
 class RecentNetworks:

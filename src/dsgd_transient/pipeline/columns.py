@@ -54,7 +54,7 @@ def setup_columns(case: Case, trial: Trial) -> dict[str, Any]:
 def result_columns(case: Case, trial: Trial, estimate: Estimate, prediction: Prediction | None) -> dict[str, Any]:
     """All but the case's label, as JSON, which has no NaN or infinity."""
     model = trial.oracle.model
-    columns = setup_columns(case, trial) | {
+    columns: dict[str, Any] = setup_columns(case, trial) | {
         "gap": trial.network.gap,
         "status": estimate.status,
         "transient_time": estimate.value,

@@ -16,7 +16,8 @@ from dsgd_transient.networks.catalogue import FAMILIES, OPTIONS
 from dsgd_transient.networks.rounds import WEIGHT_RULES
 from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, NetworkSource
 from dsgd_transient.plots.style import FigureStyle
-from dsgd_transient.problems.catalogue import AnyProblem
+from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
+from dsgd_transient.problems.record import NamedProblem
 from dsgd_transient.settings import File, Positive, Settings, Whole
 
 NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -125,6 +126,8 @@ def as_given(value: Any, folder: Path | None = None) -> Any:
     """Settings as plain values, which validate to the same again. Paths in `folder` are given from there."""
     if isinstance(value, list):
         return [as_given(each, folder) for each in value]
+    if isinstance(value, NamedProblem) and type(value) not in PROBLEMS.values():
+        return type(value)(**given(value))  # A dictionary would lose the user's subclass.
     if isinstance(value, BaseModel | dict):
         keys = value if isinstance(value, dict) else given(value)
         return {key: as_given(each, folder) for key, each in keys.items()}

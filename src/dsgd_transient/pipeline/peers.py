@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from dsgd_transient.analysis.prediction import predicted
+from dsgd_transient.analysis.validity import unreliable
 from dsgd_transient.engines import measure
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.engines.protocol import Workspace
@@ -92,7 +93,7 @@ def quick_answer(case: Case, networks: RecentNetworks) -> dict[str, Any] | None:
         # Even `out_of_range` stands: the closed form rests on all that the approximate engine assumes, and more.
         engine, found = answer
         return result_columns(case.but(engine=engine), trial, found, prediction)
-    if prediction is None:
+    if prediction is None or unreliable(trial, case.threshold, prediction):
         return None
     columns = result_columns(case, trial, Estimate("ok", prediction.total), prediction)
     return columns | {"engine": "prediction", "runs": 0}

@@ -18,7 +18,6 @@ from dsgd_transient.model.seeds import digest
 from dsgd_transient.model.trial import Conditions, Trial
 from dsgd_transient.pipeline.case import Case, is_builtin, keys_of
 from dsgd_transient.pipeline.environment import DRAWING_LIBRARIES
-from dsgd_transient.plugins import Plugin
 
 PACKAGE = Path(__file__).parents[1]
 DRAWING_FOLDERS = ("plots", "report")
@@ -80,7 +79,7 @@ def own_code(case: Case, trial: Trial) -> str | None:
     It is empty if the case has neither, and None if they hold something that cannot be hashed.
     """
     parts: list[Any] = [] if is_builtin(case.algorithm) else [trial.rule.fingerprint]
-    if isinstance(case.problem, Plugin):
+    if case.has_own_problem:
         instance = trial.instance
         # Unlike the gradient, the objective is not compiled, and may read a file each time it is called.
         parts += [instance, instance.objective and instance.objective(instance.optimum + 1)]

@@ -12,6 +12,7 @@ from dsgd_transient.errors import InputError
 from dsgd_transient.model.estimates import Goal
 from dsgd_transient.model.trial import Conditions
 from dsgd_transient.pipeline.config import Experiment, given
+from dsgd_transient.problems.catalogue import PROBLEMS
 from dsgd_transient.validation import validated
 
 PLAIN_KEYS = ("weights", *Conditions.model_fields, *Goal.model_fields)
@@ -79,7 +80,8 @@ def change(experiment: Experiment, path: list[str], value: Any) -> dict[str, Any
         case ["algorithm", *constant]:
             return {"algorithms": [with_constant(each, constant, value) for each in experiment.algorithms]}
         case ["problem", key]:
-            return {"problem": given(experiment.problem) | {key: value}}
+            keys, kind = given(experiment.problem) | {key: value}, type(experiment.problem)
+            return {"problem": keys if kind in PROBLEMS.values() else kind(**keys)}
         case ["step", key]:
             own = given(experiment.step) if experiment.step else {}
             return {"step": {name: own[name] for name in STEP_KEEPS.get(key, ()) if name in own} | {key: value}}

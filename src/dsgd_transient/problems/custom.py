@@ -85,7 +85,7 @@ def with_full_gradient(instance: Instance, rng: np.random.Generator) -> Instance
             f"Correct it, or leave it out and give start=np.zeros({len(given)})"
         )
     model = DifferencedModel(rows, optimum, batch=1)
-    facts = {"heterogeneity": model.heterogeneity, "noise": float(model.noise_at(optimum).mean())}
+    facts = {"heterogeneity": model.heterogeneity, "noise": model.total_noise}
     return replace(
         instance,
         optimum=optimum,

@@ -82,6 +82,22 @@ class QuadraticModel(ABC):
         """The mean of ‖b_i‖²."""
         return float(np.sum(self.gradients**2) / self.n)
 
+    @cached_property
+    def total_noise(self) -> float:
+        """σ², the variance of an agent's gradient at x*, averaged over the agents."""
+        return float(self.noise_at(np.tile(self.optimum, (self.n, 1))).mean())
+
+    @cached_property
+    def hessian_spread(self) -> float:
+        """The largest ‖H_i − H̄‖₂, by power iteration."""
+        directions = np.random.default_rng(0).normal(size=self.gradients.shape)
+        axes = self.axes
+        for _ in range(0 if self.shared_hessian else 12):
+            directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300
+            by_mean = directions * self.curvatures if axes is None else directions @ axes * self.curvatures @ axes.T
+            directions = self.hessian_products(directions) - by_mean
+        return 0.0 if self.shared_hessian else float(np.linalg.norm(directions, axis=1).max())
+
     @property
     @abstractmethod
     def curvatures(self) -> np.ndarray:

@@ -125,7 +125,8 @@ class Quadratic(NamedProblem):
 
     def with_targets(self, targets: np.ndarray) -> "Quadratic":
         """The same problem, with these targets on whatever network."""
-        return Quadratic(**self.model_dump(exclude={"placement", "heterogeneity", "targets"}), targets=targets.tolist())
+        others = self.model_dump(exclude={"placement", "heterogeneity", "targets"})
+        return type(self)(**others, targets=targets.tolist())
 
     @property
     def arrangement(self) -> str:

@@ -68,7 +68,7 @@ def test_a_number_is_within_five_percent_or_else_withheld(seed):
     [
         ("by_label", "ring", 10, 44_288, 47_461),
         ("by_label", "grid", 16, 99_192, 106_675),
-        ("random", "ring", 10, 285, 325),
+        ("random", "ring", 24, 15_126, 15_796),
     ],
 )
 def test_the_digits_fall_within_simulated_intervals(split, topology, n, low, high):
@@ -107,7 +107,7 @@ def test_memory_of_the_last_iterate_survives_a_huge_ring():
     @algorithm(starts={"last_x": "x"})
     def as_published(x, gradient, step, mix, last_x, last_move):
         sent = 2 * x - last_x - step * gradient + last_move
-        return (sent + mix(sent)) / 2, x, step * gradient
+        return mix(sent), x, step * gradient
 
     options = {"problem": dt.Quadratic(placement="identical"), "network": dt.network("ring", 2000)}
     mine, theirs = (

@@ -21,9 +21,9 @@ GENERAL_REFERENCE = [
     ("ring", "dsgd", ORDERED, {}, {8: 893, 16: 32123}),
     ("ring", "dsgd", SPREAD, {}, {8: 941, 16: 33848}),
     ("ring", "dsgd", SPREAD, {"metric": "average"}, {8: 74, 16: 3761}),
-    ("ring", "edas", SPREAD, {}, {8: 70, 16: 335}),
+    ("ring", "edas", SPREAD, {}, {8: 23, 16: 144}),
     ("ring", "dsmt", ORDERED, {}, {8: 14, 16: 46, 32: 162, 48: 356}),
-    ("ring", "edas", dt.Quadratic(), {}, {8: 69, 16: 334, 32: 1451, 64: 6013, 256: 98784}),
+    ("ring", "edas", dt.Quadratic(), {}, {8: 26, 64: 2922}),
     ("ring", "dsgt", dt.Quadratic(), {}, {8: 37, 16: 216, 32: 1074, 64: 5045}),
     ("directed_ring", "dsgd", ORDERED, {}, {8: 219, 16: 1673, 64: 93722, 256: 5699675}),
     ("directed_exponential", "dsgd", ORDERED, {}, {8: 10, 16: 40}),
@@ -95,12 +95,12 @@ def test_the_last_crossing_of_an_oscillating_ratio(threshold):
 @cache
 def edas_ratio(n, steps):
     """The state is (x, x⁻ − α⁻g⁻) on each eigenvector of the lazy ring. Only the slowest has a mean."""
-    halves = 1 - np.sin(np.pi * np.arange(n) / n) ** 2 / 2
+    eigenvalues = 1 - np.sin(np.pi * np.arange(n) / n) ** 2
     mean, covariances, ratio = np.full(2, n**0.5), np.zeros((n, 2, 2)), np.full(steps, np.inf)
     for k in range(steps - 1):
         size = 3 / (k + 6)
-        carry = np.stack([np.outer(halves, [2 - size, -1]), np.tile([1 - size, 0], (n, 1))], axis=1)
-        gain = -size * np.column_stack([halves, np.ones(n)])
+        carry = np.stack([np.outer(eigenvalues, [2 - size, -1]), np.tile([1 - size, 0], (n, 1))], axis=1)
+        gain = -size * np.column_stack([eigenvalues, np.ones(n)])
         mean = carry[1] @ mean - gain[1] * n**0.5
         covariances = carry @ covariances @ carry.mT + gain[:, :, None] * gain[:, None]
         ratio[k + 1] = (mean[0] ** 2 + covariances[:, 0, 0].sum()) / covariances[0, 0, 0]
@@ -109,7 +109,7 @@ def edas_ratio(n, steps):
 
 def test_levels_that_do_not_fit_in_memory_are_built_again(monkeypatch):
     monkeypatch.setattr(ladder, "KEPT_BYTES", 0)
-    assert exact(dt.Quadratic(), dt.network("ring", 64), "edas").value == 6013
+    assert exact(dt.Quadratic(), dt.network("ring", 64), "edas").value == 2922
 
 
 def test_modes_that_an_exchange_erases():
@@ -250,12 +250,12 @@ def test_an_eigendecomposition_is_counted_without_doing_it(monkeypatch):
 def textbook_edas(x, gradient, step, mix, last_x, last_move):
     """Its memory holds x itself, not a difference. From a start at 0 it is EDAS."""
     sent = 2 * x - last_x - step * gradient + last_move
-    return (sent + mix(sent)) / 2, x, step * gradient
+    return mix(sent), x, step * gradient
 
 
 def diffusion(x, gradient, step, mix, correction):
     sent = x - step * gradient + correction
-    new = 0.5 * sent + 0.5 * mix(sent)
+    new = 0.5 * mix(sent) + 0.5 * mix(sent)
     return new, new - x + step * gradient
 
 

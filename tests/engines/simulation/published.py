@@ -21,7 +21,7 @@ def edas(x, draws):
     last_x, last_move = x, 0
     while True:
         g, step, w, _ = yield x
-        x, last_x, last_move = (np.eye(len(x)) + w) / 2 @ (2 * x - last_x - step * g + last_move), x, step * g
+        x, last_x, last_move = w @ (2 * x - last_x - step * g + last_move), x, step * g
 
 
 def extra(x, draws):

@@ -4,18 +4,21 @@ from dsgd_transient.algorithms.record import Mix, Order, algorithm
 
 
 @algorithm("EDAS", published=Order(agents=1, gap=1))
-def edas(x: float, gradient: float, step: float, mix: Mix, correction: float) -> tuple[float, float]:
-    """Exact diffusion: X⁺ = ½(I + W)(2X − X⁻ − αG + α⁻G⁻). Huang and Pu, arXiv 2105.04851.
+def edas(
+    x: float, gradient: float, step: float, mix: Mix, correction: float, *, semidefinite: bool
+) -> tuple[float, float]:
+    """Exact diffusion: X⁺ = W(2X − X⁻ − αG + α⁻G⁻). Huang and Pu, arXiv 2105.04851.
 
+    It needs a fixed symmetric W without a negative eigenvalue, and mixes with ½(I + W) on any other network.
     The memory is X − (X⁻ − α⁻G⁻).
 
     >>> import dsgd_transient as dt
     >>> dt.transient_time(dt.Quadratic(), dt.network("ring", 8), algorithm="edas", engine="exact").value
-    69
+    26
     """
     local = x - step * gradient
     sent = local + correction
-    x = (sent + mix(sent)) / 2
+    x = mix(sent) if semidefinite else (sent + mix(sent)) / 2
     return x, x - local
 
 

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from dsgd_transient.algorithms.linear import linear_form
-from dsgd_transient.algorithms.properties import stable_without_step
 from dsgd_transient.analysis.outlook import outlook
 from dsgd_transient.engines.approximate.limits import beyond_the_model, unmet_need
 from dsgd_transient.engines.approximate.means import StalledError
@@ -26,6 +24,9 @@ class Approximate(Engine):
     def obstacle(self, trial: Trial) -> str | None:
         need = unmet_need(trial)
         return need and f"the approximate engine needs {need}. {REMEDY}"
+
+    def suits(self, trial: Trial) -> bool:
+        return not (self.obstacle(trial) or beyond_the_model(trial))
 
     def operations(self, trial: Trial, goal: Goal) -> float:
         """About a thousand Hessian-vector products, each with a change of basis before and after it."""
@@ -49,7 +50,7 @@ class Approximate(Engine):
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
         nothing = blank(trial, recorded_steps(goal.horizon or 1))
         shrinking = isinstance(trial.schedule, Decaying)
-        if shrinking and not stable_without_step(linear_form(trial.rule), trial.network.decays):
+        if shrinking and trial.unstable:
             return Measurement(Estimate("diverged"), nothing)
         if cause := beyond_the_model(trial):
             return Measurement(out_of_range(cause), nothing)
@@ -77,7 +78,7 @@ def vouched(trial: Trial, reading: DoubtedErrors) -> Curves:
 
 def blank(trial: Trial, steps: np.ndarray) -> Curves:
     columns = 5 if METRICS[trial.metric].recorded else 3
-    return Curves(trial.network.n, steps, np.full((1, len(steps), columns), np.nan), trial.metric)
+    return trial.curves(steps, np.full((1, len(steps), columns), np.nan))
 
 
 ENGINE = Approximate()

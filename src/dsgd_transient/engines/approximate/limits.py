@@ -2,12 +2,16 @@
 
 from dsgd_transient.algorithms.basis import stable_form
 from dsgd_transient.algorithms.linear import NotLinearError, linear_form
+from dsgd_transient.algorithms.properties import cancels_heterogeneity
 from dsgd_transient.analysis.prediction import is_anchored, is_noiseless
+from dsgd_transient.model.schedules import Decaying
 from dsgd_transient.model.trial import Trial
+from dsgd_transient.problems.instance import QuadraticModel
 from dsgd_transient.problems.sampled import MAX_DIAGONALISED
 
 MAX_NUMBERS = 10**7
 """Agents × coordinates × parts of the rule's state."""
+LEAST_THETA = 1.5
 
 
 def unmet_need(trial: Trial) -> str | None:
@@ -37,8 +41,18 @@ def beyond_the_model(trial: Trial) -> str | None:
     assert model is not None
     if is_anchored(stable_form(linear_form(trial.rule))):
         return "The rule draws the agents towards the origin or their start, and not only towards the optimum."
+    if not model.shared_hessian and cancels_heterogeneity(linear_form(trial.rule)):
+        return "The rule cancels the agents' differences, and what is left depends on each one's own Hessian."
+    if not model.shared_hessian and theta(trial, model) < LEAST_THETA:
+        return f"The agents' Hessians differ, and with scale·μ below {LEAST_THETA} the first steps are not forgotten."
     if is_noiseless(model):
         return "The gradients have no noise at the optimum, so the start is never forgotten."
     if model.curvatures.min() <= 0:
         return "The objective is not strongly convex at the optimum."
     return None
+
+
+def theta(trial: Trial, model: QuadraticModel) -> float:
+    """The power of k at which the mean error forgets its past. It is infinite unless the step falls as 1/k."""
+    schedule = trial.schedule
+    return schedule.scale * model.curvatures.min() if isinstance(schedule, Decaying) and schedule.power == 1 else 1e300

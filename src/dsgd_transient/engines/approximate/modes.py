@@ -10,7 +10,7 @@ from dsgd_transient.algorithms.linear import LinearForm, linear_form
 from dsgd_transient.algorithms.rules.basic import dsgd
 from dsgd_transient.algorithms.tracing import Surroundings, trace
 from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.spectra import DenseSpectrum, Spectrum
+from dsgd_transient.networks.spectra import Spectrum
 from dsgd_transient.problems.instance import QuadraticModel
 
 
@@ -76,10 +76,9 @@ class Modes:
         by_agent = self.model.noise
         if self.model.axes is not None:
             by_agent = eigenspace_means(by_agent.T, self.model.curvatures).T
-        if isinstance(self.spectrum, DenseSpectrum):
-            return eigenspace_means((self.spectrum.vectors[:, : len(self.decays)] ** 2).T @ by_agent, self.decays)
-        # The Fourier modes of one eigenvalue together weigh all agents alike.
-        return np.broadcast_to(by_agent.mean(axis=0), self.pulls.shape)
+        if len(self.decays) == 1:
+            return by_agent.mean(axis=0, keepdims=True)
+        return eigenspace_means(self.spectrum.variances(by_agent), self.decays)
 
     @cached_property
     def distinct_decays(self) -> tuple[np.ndarray, np.ndarray]:

@@ -37,6 +37,8 @@ class Point:
     """The doubt that the average's starting error casts, as a share of the error."""
     swing: float
     """The doubt that the agents' first disagreement casts."""
+    stiffness: float
+    """α·max‖H_i − H̄‖ over the rate at which a disagreement fades. The probes are first-order in it."""
     shifts: np.ndarray | None
     """By probe: the shares by which the true problem changes the `errors`. Measured about once an octave."""
 
@@ -54,7 +56,7 @@ class Path:
     """Advances from step 0. Its points are good from step `reach` on, and a later `reach` saves work."""
 
     def __init__(self, trial: Trial, threshold: float = math.inf, reach: float = 0) -> None:
-        self.schedule, self.threshold = trial.schedule, threshold
+        self.schedule, self.threshold, self.consensus_rate = trial.schedule, threshold, trial.consensus_rate
         self.own = Method(Modes.of_rule(trial), trial)
         self.central = Method(Modes.of_centralized(trial), trial)
         self.least_curvature = (outlook(trial, threshold).gain or 1) * self.own.modes.model.curvatures.min()
@@ -81,7 +83,11 @@ class Path:
         central.advance(stride, own_hessians=False)
         start, swing = self.remnants.after(stride)
         shifts = self.shifts(stride) if stride.step >= self.reach and start + swing < HOPELESS else None
-        self.points.append(Point(stride.step, side_by_side(own.errors, central.errors), start, swing, shifts))
+        fading = self.consensus_rate + stride.step_size * self.least_curvature
+        stiffness = stride.step_size * own.modes.model.hessian_spread / fading
+        self.points.append(
+            Point(stride.step, side_by_side(own.errors, central.errors), start, swing, stiffness, shifts)
+        )
         return self.points[-1]
 
     def shifts(self, stride: Stride) -> np.ndarray | None:

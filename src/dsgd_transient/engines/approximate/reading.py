@@ -18,6 +18,8 @@ SECOND_ORDER = 2.5
 """A probe's correction s leaves the doubt `FIRST_ORDER`·|s| + `SECOND_ORDER`·s². The cruder probes come later."""
 COARSENESS = 0.005
 """The doubt that long strides and the table cast on the errors' difference, as a share of it."""
+STIFFNESS = 0.3
+"""The same for unequal Hessians, per unit of a point's `stiffness`."""
 CAUSES = (
     "the start is not yet forgotten",
     "the agents' first disagreement has not died down",
@@ -55,6 +57,8 @@ class DoubtedErrors:
         own, central = shifts[..., 3], shifts[..., 4]
         coarseness = COARSENESS * abs(1 - errors[:, 4] / errors[:, 3])
         doubts = np.column_stack([unsettled, left_over(abs(own - central)), coarseness])
+        stiffness = interpolated({point.step: np.array([point.stiffness]) for point in points}, steps)[:, 0]
+        doubts[:, 4] += STIFFNESS * stiffness * abs(1 - errors[:, 4] / errors[:, 3])
         curve_doubts = unsettled.sum(axis=1) + left_over(np.maximum(abs(own), abs(central))).sum(axis=1)
         return cls(steps, errors, np.nan_to_num(doubts, nan=np.inf), np.nan_to_num(curve_doubts, nan=np.inf))
 

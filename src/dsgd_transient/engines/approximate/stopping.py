@@ -25,7 +25,7 @@ def guess(trial: Trial, goal: Goal) -> float:
 
 def earliest_stop(trial: Trial, goal: Goal, expected: float) -> float:
     """Before this, the ratio can be low for reasons that pass, such as agents that have not yet drifted apart."""
-    return max(OVERSHOOT * max(expected, trial.schedule.warm_up, 1 / trial.network.gap, 16), goal.horizon or 0)
+    return max(OVERSHOOT * expected, trial.earliest_stop, goal.horizon or 0)
 
 
 def followed(trial: Trial, goal: Goal, progress: Callable[[int], None]) -> Path:

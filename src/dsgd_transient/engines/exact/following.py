@@ -1,10 +1,11 @@
 """From pieces to curves, and to the transient time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from dsgd_transient.engines.exact.pieces import COLUMNS, Piece
+from dsgd_transient.engines.exact.pieces import COLUMNS, GaveUpError, Piece
 from dsgd_transient.engines.exact.stopping import LAST_STEP, Ending, Settling
 from dsgd_transient.model.curves import Curves, recorded_steps
 from dsgd_transient.model.estimates import Estimate, Goal, Measurement
@@ -21,7 +22,7 @@ Progress = Callable[[int], None]
 
 def as_curves(trial: Trial, steps: np.ndarray, errors: np.ndarray) -> Curves:
     columns = COLUMNS if METRICS[trial.metric].recorded else 3
-    return Curves(trial.network.n, steps, errors[None, :, :columns], trial.metric)
+    return trial.curves(steps, errors[None, :, :columns])
 
 
 def curves_at(trial: Trial, pieces: Iterable[Piece], steps: np.ndarray, progress: Progress) -> Curves:
@@ -84,13 +85,17 @@ class LastCrossing:
         return self.at_least
 
 
-def follow(trial: Trial, pieces: Iterable[Piece], goal: Goal, progress: Progress) -> Measurement:
+def follow(trial: Trial, pieces: Iterator[Piece], goal: Goal, progress: Progress) -> Measurement:
     """Follow the errors until the ratio is known to stay on one side of the threshold, and on to the goal's horizon."""
     record, crossing = Record(trial, goal.horizon), LastCrossing(trial, goal.threshold)
     stopping, estimate, next_look, needed = Settling(trial, goal.threshold), None, 0.0, LAST_STEP
-    for piece in pieces:
-        record.add(piece)
-        if blown_up(record, piece):
+    unsettled = Estimate("not_reached", note="The ratio of the errors had not settled after 10⁴⁰ steps.")
+    while True:
+        try:
+            record.add(piece := next(pieces))
+        except GaveUpError as error:
+            return Measurement(estimate or replace(unsettled, note=str(error)), record.curves)
+        if as_curves(trial, piece.steps, piece.errors).diverged:
             return Measurement(Estimate("diverged"), record.curves)
         if estimate is None and piece.last > 0 and underflowed(trial, piece):
             before, needed = record.curves.between(0, piece.steps[0]), float(piece.last)
@@ -104,7 +109,6 @@ def follow(trial: Trial, pieces: Iterable[Piece], goal: Goal, progress: Progress
         if (estimate and piece.last >= record.horizon) or piece.last >= LAST_STEP:
             break
         progress(piece.last)
-    unsettled = Estimate("not_reached", note="The ratio of the errors had not settled after 10⁴⁰ steps.")
     return Measurement(estimate or unsettled, record.curves.between(0, max(needed, record.horizon)))
 
 
@@ -120,8 +124,3 @@ def conclusion(ending: Ending | None, crossing: LastCrossing, step: float) -> Es
 
 def underflowed(trial: Trial, piece: Piece) -> bool:
     return bool(as_curves(trial, piece.steps, piece.errors).centralized[0, -1] < UNDERFLOW)
-
-
-def blown_up(record: Record, piece: Piece) -> bool:
-    start = record.parts[0][1][:1]
-    return as_curves(record.trial, np.append(0, piece.steps), np.vstack([start, piece.errors])).diverged

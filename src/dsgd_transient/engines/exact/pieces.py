@@ -11,9 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from dsgd_transient.errors import InputError
 from dsgd_transient.model.schedules import Schedule
 
 COLUMNS = 5
+
+
+class GaveUpError(InputError):
+    """A method cannot go on from some step."""
+
+    def __init__(self, step: int, cause: str) -> None:
+        super().__init__(f"The exact engine gave up at step {step:,.6g}: {cause}. Use the simulation engine.")
 
 
 class Piece(ABC):

@@ -31,8 +31,8 @@ class Settling:
     def __init__(self, trial: Trial, threshold: float) -> None:
         self.trial, self.level = trial, math.log(threshold)
         self.settles = outlook(trial, threshold).settles
-        network = trial.network
-        self.earliest = max(256, 64 * network.mixing.period, 4 / network.gap, 4 * trial.schedule.warm_up)
+        # Each half octave must hold a recorded step, and the last stage must have lasted.
+        self.earliest = max(trial.earliest_stop, 64 * trial.network.mixing.period, 4 * trial.schedule.warm_up)
 
     def ending(self, curves: Curves, final: bool = False) -> Ending | None:
         """None as long as the curves have to go on. If they are `final`, they cannot."""
@@ -44,7 +44,7 @@ class Settling:
         still = max(abs(earlier), abs(latest)) <= STILL
         if peaks[-1] <= self.level:
             stays = still or self.stays_below(peaks[-1], earlier, latest) or self.lasting_slope(curves) < 0
-            return Ending() if stays else None
+            return Ending() if stays and not curves.drifting_apart else None
         if self.settles:
             return None
         if still:
@@ -75,7 +75,9 @@ class Settling:
         room = peak + abs(latest) * SLOWING / (1 - SLOWING) < self.level
         if self.settles:
             return latest <= 0 or (earlier > 0 and slowing and room)
-        return abs(latest) <= NEARLY_STILL and earlier * latest > 0 and slowing and room
+        # At θ = ½ the ratio converges only as 1/log k. Even at its present pace it must stay below to the last step.
+        crawling = abs(latest) < abs(earlier) and peak + abs(latest) * 2 * math.log2(LAST_STEP) < self.level
+        return abs(latest) <= NEARLY_STILL and earlier * latest > 0 and ((slowing and room) or crawling)
 
     def lasting_slope(self, curves: Curves) -> float:
         """The power of k that the ratio has long followed without slowing, or else 0."""

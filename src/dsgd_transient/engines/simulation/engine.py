@@ -10,13 +10,17 @@ from dsgd_transient.engines.protocol import Engine, Workspace
 from dsgd_transient.engines.simulation import LANES, limits
 from dsgd_transient.engines.simulation.cost import MIN_RUNS, operations
 from dsgd_transient.engines.simulation.ensemble import WATCHED_STAGES, Ensemble, all_marks
-from dsgd_transient.engines.simulation.stopping import Stopping
+from dsgd_transient.engines.simulation.stopping import Stopping, outlier, rises_again
 from dsgd_transient.model.curves import Curves, recorded_steps
 from dsgd_transient.model.estimates import MAX_RUNS, Estimate, Goal, Measurement
 from dsgd_transient.model.trial import Trial
 
 CHECK_EVERY = 4
 """Recorded steps between two looks at the curves: every 9%."""
+HEAVY_TAILS = (
+    "A few runs carry the mean: one had {:,.0f} times the others' error. With such heavy tails the runs support no "
+    "interval, and the mean may even be infinite."
+)
 
 
 class Simulation(Engine):
@@ -47,14 +51,18 @@ class Simulation(Engine):
         while (more := runs_for_precision(trial, found.estimate, runs, goal.precision)) > runs:
             runs = more
             found = follow(ensemble, range(runs), stopping, goal)
-        result = found.estimate.noting(*caveats(found, stopping, goal))
-        if goal.horizon and goal.horizon > found.curves.steps[-1] and result.status != "diverged":
-            found = Measurement(result, ensemble.curves(mark_before(goal.horizon, ensemble.period)))
+        curves = found.curves
+        if goal.horizon and goal.horizon > curves.steps[-1] and found.estimate.status != "diverged":
+            curves = ensemble.curves(mark_before(goal.horizon, ensemble.period))
             ensemble.save()
-        return Measurement(result, found.curves)
+            if not math.isnan(found.estimate.value) and rises_again(curves, goal.threshold, found.curves.steps[-1]):
+                longer = goal.model_copy(update={"max_steps": last_step(goal)})
+                found = follow(ensemble, range(runs), stopping, longer, not_before=curves.steps[-1])
+                curves = found.curves
+        return Measurement(found.estimate.noting(*caveats(found, stopping, goal)), curves)
 
 
-def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal) -> Measurement:
+def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal, not_before: float = 0) -> Measurement:
     """Look at the curves at fixed steps, and stop at the first look that settles the matter.
 
     Runs that are already further on are cut back to that step. So the result does not depend on how far they came
@@ -62,6 +70,8 @@ def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal) -
     """
     ensemble.select(numbers)
     for step in looks(goal.max_steps, ensemble.period, stopping.earliest):
+        if step < not_before:
+            continue
         curves = ensemble.curves(step)
         if result := verdict(curves, stopping, ensemble.period):
             break
@@ -72,16 +82,20 @@ def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal) -
 def verdict(curves: Curves, stopping: Stopping, period: int) -> Estimate | None:
     if curves.diverged:
         return Estimate("diverged")
-    if max(curves.decentralized[:, -1].mean(), curves.centralized[:, -1].mean()) < stopping.floor:
-        return Estimate.lost_in_rounding(curves, stopping.floor)
+    if max(curves.decentralized[:, -1].mean(), curves.centralized[:, -1].mean()) < curves.floor[-1]:
+        return Estimate.lost_in_rounding(curves, curves.floor)
     if settled := stopping.limit_above(curves):
-        if curves.centralized[:, -1].mean() < stopping.floor:
+        if curves.centralized[:, -1].mean() < curves.floor[-1]:
             return Estimate("never", note="With this constant step SGD's error vanishes, and the algorithm's does not.")
         limit, error = settled
         return Estimate("never", note=f"With this constant step the ratio settles at {limit:.3g} ± {2 * error:.2g}.")
     if stopping.below_for_good(curves):
         found = estimate(curves, stopping.threshold, period)
-        return found if found.status != "not_reached" else None
+        if found.status == "not_reached":
+            return None
+        if excess := outlier(curves, stopping.threshold, found.low / 8):
+            return Estimate("not_reached", note=HEAVY_TAILS.format(excess))
+        return found
     return None
 
 

@@ -34,7 +34,7 @@ def all_marks(period: int) -> np.ndarray:
 
 def stage_marks(schedule: Schedule, period: int) -> np.ndarray:
     """A jump in the step can cause a rise that is over before the next step of the logarithmic grid."""
-    marks = [np.empty(0)]
+    marks: list[np.ndarray] = [np.empty(0)]
     for start in schedule.breakpoints[-WATCHED_STAGES:]:
         periods = start // period
         delays = np.round(2 ** np.arange(-2, np.log2(1 + periods / POINTS_PER_OCTAVE), 0.5))
@@ -70,7 +70,7 @@ class Ensemble:
         else:
             recorded = [block.errors for block in self.advance(step).blocks]
         errors = np.concatenate([each[points].transpose(2, 0, 1) for each in recorded])[: len(self.numbers)]
-        return Curves(self.trial.network.n, self.marks[points].astype(np.int64), errors, self.trial.metric)
+        return self.trial.curves(self.marks[points].astype(np.int64), errors)
 
     def advance(self, step: int) -> "Runs":
         self.runs = self.runs or self.resume()
@@ -83,7 +83,7 @@ class Ensemble:
     def resume(self) -> "Runs":
         from dsgd_transient.engines.simulation.runs import Runs  # Reading stored runs does not pay for Numba.
 
-        furthest = max([self.last_step, *(block.done for block in self.saved.values())])
+        furthest = max([self.last_step, self.period, *(block.done for block in self.saved.values())])
         runs = Runs(self.trial, self.numbers, self.marks[self.marks <= furthest], self.workspace.threads)
         for run, block in zip(self.numbers[::LANES], runs.blocks, strict=True):
             if saved := self.saved.pop(run, None):

@@ -150,7 +150,7 @@ class Runs:
         """The errors of each run up to `step`."""
         points = self.marks.searchsorted(step, side="right")
         errors = np.concatenate([block.errors[:points].transpose(2, 0, 1) for block in self.blocks])
-        return Curves(self.trial.network.n, self.marks[:points], errors[: len(self.numbers)], self.trial.metric)
+        return self.trial.curves(self.marks[:points], errors[: len(self.numbers)])
 
 
 def setup_of(trial: Trial, source: Source) -> Setup:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dsgd_transient.analysis.crossing import BANDWIDTHS, log_ratio, smoother
+from dsgd_transient.analysis.crossing import BANDWIDTHS, CERTAIN, log_ratio, smoother
 from dsgd_transient.analysis.outlook import Outlook, least_curvature, outlook
 from dsgd_transient.model.curves import Curves
 from dsgd_transient.model.schedules import Decaying
@@ -16,8 +16,8 @@ OVERSHOOT = 1.4
 FORESIGHT = 100
 """Where nothing proves that the ratio stays low, its trend must keep it low for this many times more steps."""
 TINY = np.finfo(float).tiny
-RESOLUTION = 1e-12
-"""Iterates stall this close to x*, relative to its size, since a short step is then rounded away."""
+OUTLIER = 50
+"""A squared Gaussian error exceeds this multiple of its mean once in 10¹² draws."""
 
 
 @dataclass(frozen=True)
@@ -46,28 +46,19 @@ class Stopping:
 
     @cached_property
     def earliest(self) -> float:
-        """Before this step the ratio can be low for reasons that pass.
-
-        The agents have not yet drifted apart, the step has hardly shrunk, or the start has hardly begun to fade.
-        """
-        schedule, gap = self.trial.schedule, self.trial.network.gap
-        least = max(256, 16 * self.trial.network.mixing.period, 4 / gap)
+        """The trial's earliest stop; or later, if a step other than scale/k has hardly begun to make the start fade."""
+        schedule, least = self.trial.schedule, self.trial.earliest_stop
         if isinstance(schedule, Decaying) and schedule.power == 1:
-            return max(least, 4 * schedule.offset)
+            return least
         rate = (least_curvature(self.trial) or 1) * min(self.outlook.gain or 1, 1)
         if isinstance(schedule, Decaying):
             # The start fades as k^(−2μαk), which has to outrun the noise. Close to a power of 1 it always does alike.
             fading = (1.5 / (rate * schedule.scale)) ** (1 / max(1 - schedule.power, 0.25))
-            return max(least, 4 * schedule.offset, fading)
+            return max(least, fading)
         return 2 * (schedule.warm_up + max(least, 4 / abs(rate * schedule.sizes[-1])))
 
-    @cached_property
-    def floor(self) -> float:
-        """Below this, an error is rounding."""
-        return max(RESOLUTION**2 * float(np.sum(self.trial.instance.optimum**2)), 1e-250)
-
     def below_for_good(self, curves: Curves) -> bool:
-        if not (self.past_the_start(curves) and established(curves, self.threshold)):
+        if not (self.past_the_start(curves) and established(curves, self.threshold)) or curves.drifting_apart:
             return False
         if not isinstance(self.trial.schedule, Decaying) or (self.outlook.settles and not self.may_creep_up(curves)):
             return True
@@ -78,13 +69,11 @@ class Stopping:
         )
 
     def may_creep_up(self, curves: Curves) -> bool:
-        """V/R can rise until the step pulls less than the mixing does. Below a power of 1, too slowly to be seen."""
+        """V/R can rise until the step pulls less than the mixing does, and too slowly to be seen."""
         schedule = self.trial.schedule
         assert isinstance(schedule, Decaying)
-        if schedule.power == 1:
-            return False
         pull = (self.outlook.gain or 1) * (least_curvature(self.trial) or 1) * schedule.at(curves.steps[-1])
-        return bool(pull > self.trial.network.gap)
+        return bool(pull > self.trial.consensus_rate)
 
     def limit_above(self, curves: Curves) -> tuple[float, float] | None:
         """Under a constant step: the ratio's limit and its standard error, if that is surely above the threshold."""
@@ -120,6 +109,27 @@ def established(curves: Curves, threshold: float) -> bool:
     ceiling = np.log(threshold)
     climbing = rise.value > 2 * rise.error + 1e-3 * ceiling
     return bool(ratio.value[0] + 2 * ratio.error[0] < ceiling and ratio.value.max() < ceiling and not climbing)
+
+
+def rises_again(curves: Curves, threshold: float, since: float) -> bool:
+    """Whether the smoothed ratio is surely above the threshold at some step after `since`."""
+    later = curves.between(since, np.inf)
+    ratio = NoisyValue.of(later.decentralized, later.centralized, smoother(later.steps, BANDWIDTHS[1]))
+    return bool((ratio.value - CERTAIN * ratio.error > np.log(threshold)).any())
+
+
+def outlier(curves: Curves, threshold: float, since: float) -> float | None:
+    """How far one run's error exceeds the others' mean, if the errors after `since` are too heavy-tailed to average.
+
+    A bootstrap needs a finite variance. It is in doubt if some error is larger than Gaussian noise could make it, and
+    alone makes up a good share of the errors' sample variance.
+    """
+    later = curves.between(max(since, 1), np.inf)
+    excess = later.decentralized - threshold * later.centralized
+    level = np.maximum(*(np.sort(each, axis=0)[:-1].mean(axis=0) for each in (later.decentralized, later.centralized)))
+    relative = np.maximum(excess, 0) / (level + later.floor)
+    largest = float(relative.max())
+    return largest if largest > OUTLIER and largest**2 > 0.05 * np.sum(relative**2) else None
 
 
 def stays_low(curves: Curves, threshold: float) -> bool:

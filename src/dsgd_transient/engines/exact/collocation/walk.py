@@ -8,8 +8,7 @@ from dsgd_transient.engines.exact.collocation.covariances import Paired, Pooled
 from dsgd_transient.engines.exact.collocation.moments import ModeMeans, Recursion
 from dsgd_transient.engines.exact.collocation.spans import DEGREE, Skipping, Span, Stepping
 from dsgd_transient.engines.exact.forms import central_form, own_form
-from dsgd_transient.engines.exact.pieces import Piece, side_by_side, stage_of
-from dsgd_transient.errors import InputError
+from dsgd_transient.engines.exact.pieces import GaveUpError, Piece, side_by_side, stage_of
 from dsgd_transient.model.trial import Trial
 from dsgd_transient.networks.spectra import DenseSpectrum
 
@@ -54,6 +53,8 @@ def spans(trial: Trial) -> Iterator[Piece]:
         span: Span = Stepping(k, int(min(k + plain_steps, ends)))
         if k >= next_try and ends - k >= shortest:
             span = Skipping(k, int(min(k + int(length), ends)))
+        elif k >= 2**53:
+            raise GaveUpError(k, "rounding errors swamp the moments")
         # A polynomial's last node may be the next stage's first step, and must still see this stage's size.
         steps = trial.schedule.at(np.minimum(span.nodes[span.imposed], ends - 1))
         own, central = (recursion.cross(span, steps, state) for recursion, state in zip(both, states, strict=True))
@@ -66,4 +67,4 @@ def spans(trial: Trial) -> Iterator[Piece]:
                 continue
         states, k = [own.end, central.end], span.last
         yield span.piece(side_by_side(own.errors, central.errors))
-    raise InputError(f"the exact engine gave up at step {k:,}: the moments still oscillate. Use the simulation engine")
+    raise GaveUpError(k, "the moments still oscillate")

@@ -54,10 +54,10 @@ class Coordinates:
         ones[0] = n**0.5
         optimum = ones * trial.instance.optimum[chosen]
         error = start - optimum
-        # Nothing damps a rounding error in the consensus.
+        # Nothing damps a rounding error in the consensus, and one elsewhere would count as a disagreement at step 0.
         bias[0], size = 0, np.linalg.norm(start, axis=0)
         for values in (start, error):
-            values[0] *= abs(values[0]) > ROUNDING * size
+            values *= abs(values) > ROUNDING * size
         sources = Sources(*(values * counts**0.5 for values in (error, start, bias, optimum, ones)))
         return cls(curvatures, variances, curvatures.searchsorted(model.curvatures[chosen]), sources)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from dsgd_transient.engines.exact.forms import central_form, own_form
-from dsgd_transient.engines.exact.pieces import Listed, Piece, last_positive, side_by_side, stage_of
+from dsgd_transient.engines.exact.pieces import GaveUpError, Listed, Piece, last_positive, side_by_side, stage_of
 from dsgd_transient.engines.exact.sizes import Blocking, layout_of
 from dsgd_transient.engines.exact.squaring.agents import blocks_by_agent
 from dsgd_transient.engines.exact.squaring.jumps import Moments, batches, carried, squares, stacked
@@ -14,13 +14,14 @@ from dsgd_transient.engines.exact.squaring.ladder import ALL, Ladder
 from dsgd_transient.engines.exact.squaring.modes import blocks_by_mode, central_blocks
 from dsgd_transient.engines.exact.squaring.samples import DEGREE, JUMPS, Grid, Samples
 from dsgd_transient.engines.exact.squaring.system import System
-from dsgd_transient.errors import InputError
 from dsgd_transient.model.trial import Trial
 
 EXCESS_PLACES = chebyshev.chebpts1(2 * DEGREE + 1)
 EXCESS_FIT = np.linalg.inv(chebyshev.chebvander(EXCESS_PLACES, 2 * DEGREE))
 MAX_LAG = 8
 """If only jumps 2⁸ times shorter than usual are accurate, the walk would crawl for hours."""
+WHOLE_STEPS = 10**10
+"""Past this step, what looks rough may be rounding. It is then searched only to a hundred-thousandth of the step."""
 LARGE_SIDE = 100
 """From this side of a block on, a curve's 32 steps an octave are not worth their jumps where the errors are rough."""
 
@@ -49,7 +50,8 @@ class PairedPiece(Piece):
         fitted, misfit = map(side_by_side, self.own.between(EXCESS_PLACES), self.central.between(EXCESS_PLACES))
         doubt = misfit @ abs(weights)
         point = last_positive(EXCESS_FIT @ (fitted @ weights + doubt), grid.periods)
-        if point is None or not doubt.any():
+        narrow = self.first > WHOLE_STEPS and self.last - self.first < 1e-5 * self.first
+        if point is None or narrow or not doubt.any():
             return None if point is None else self.first + point * grid.period
         for later in (True, False)[point < grid.periods // 2 :]:
             above = PairedPiece(self.own.half(later), self.central.half(later)).last_above(weights)
@@ -96,10 +98,7 @@ def longest_grid(ladders: list[Ladder], k: int) -> Grid | None:
         if all(ladder.level(height, *reach).accurate for ladder in ladders):
             return Grid(k, height, system.period, reach)
     if len(heights) > MAX_LAG and k > 2 * system.blocks.settling:
-        raise InputError(
-            f"the exact engine gave up at step {k:,}: rounding errors swamp this rule on these weights. "
-            "Use the simulation engine"
-        )
+        raise GaveUpError(k, "rounding errors swamp this rule on these weights")
     return None
 
 
