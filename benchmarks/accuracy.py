@@ -11,9 +11,9 @@ from benchmarks.accuracy_cases import DEVELOPMENT, HELD_OUT, Specimen
 from dsgd_transient.engines.catalogue import engine_named
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
-from dsgd_transient.model.estimates import MAX_RUNS, Estimate, Goal
-from dsgd_transient.model.seeds import digest
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.seeds import digest
+from dsgd_transient.trials.estimates import MAX_RUNS, Estimate, Goal
+from dsgd_transient.trials.trial import Trial
 
 PILOT_RUNS = 96
 PRECISION = 0.025

@@ -10,7 +10,7 @@ from typing import Any
 from sklearn import datasets
 
 import dsgd_transient as dt
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
 PROBLEMS = {"logistic": dt.Logistic, "softmax": dt.Softmax, "least_squares": dt.LeastSquares}
 CLASSES = {

@@ -10,8 +10,8 @@ import dsgd_transient as dt
 from benchmarks.timing import Row, apart, peak_megabytes
 from dsgd_transient.engines.approximate.engine import ENGINE
 from dsgd_transient.engines.protocol import Workspace
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Trial
 
 
 def pictures(rows: int, pixels: int) -> tuple[np.ndarray, np.ndarray]:

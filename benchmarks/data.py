@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 import dsgd_transient as dt
 from benchmarks.timing import Row, seconds
-from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.data import DataProblem
+from dsgd_transient.trials.trial import Trial
 
 ROWS, FEATURES, AGENTS, PENALTY = 12_000, 784, 100, 1e-3
 

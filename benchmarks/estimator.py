@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.timing import Row, seconds
-from dsgd_transient.analysis import crossing
-from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.engines.simulation import estimator as crossing
+from dsgd_transient.trials.curves import Curves, log_grid
 
 
 def looped_bootstrap(curves: Curves) -> None:
@@ -19,7 +19,7 @@ def looped_bootstrap(curves: Curves) -> None:
 
 
 def estimator(runs: int) -> Row:
-    steps = recorded_steps(10**6)
+    steps = log_grid(10**6)
     noise = np.random.default_rng(0).chisquare(10, (runs, len(steps), 1))
     curves = Curves(1, steps, noise * np.column_stack([1 + 0 * steps, 5e5 / (steps + 1), 1 + 0 * steps]))
     took, other = seconds(lambda: crossing.estimate(curves, 2), 3), seconds(lambda: looped_bootstrap(curves))

@@ -55,7 +55,7 @@ def large(kind: str, topology: str, n: int, algorithm: str, conditions: dict[str
 
 def stepped(ring: Network, steps: int) -> int:
     """K_T of DSGD on the hard instance, from each mode's mean and variance, one step at a time."""
-    factors, variances, target = 1 - ring.decays, np.zeros(ring.n), ring.n**0.5
+    factors, variances, target = 1 - ring.laplacian_eigenvalues, np.zeros(ring.n), ring.n**0.5
     mean, last_above = target, 0
     for k in range(steps):
         if mean**2 + variances.sum() > 2 * variances[0]:

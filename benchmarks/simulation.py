@@ -13,8 +13,8 @@ import numpy as np
 import dsgd_transient as dt
 from benchmarks import baseline
 from benchmarks.timing import Row, apart, peak_megabytes, seconds, steps_per_second
-from dsgd_transient.model.curves import recorded_steps
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.curves import log_grid
+from dsgd_transient.trials.trial import Trial
 
 DATA_PROBLEMS = {"logistic": (dt.Logistic, 2), "least_squares": (dt.LeastSquares, 10), "softmax": (dt.Softmax, 10)}
 """Each one's class, and how many different labels it gets."""
@@ -102,7 +102,7 @@ WORKLOADS = [
 def ours(trial: Trial, steps: int, runs: int) -> None:
     from dsgd_transient.engines.simulation.runs import Runs
 
-    simulation = Runs(trial, range(runs), recorded_steps(steps, trial.network.mixing.period))
+    simulation = Runs(trial, range(runs), log_grid(steps, trial.network.mixing.period))
     list(simulation.advance(steps))
     simulation.curves(steps).columns()
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from benchmarks.timing import Row, seconds
+from dsgd_transient.analysis.results import Results
 from dsgd_transient.report.formats import table_files
 from dsgd_transient.report.page import Provenance, report_files
-from dsgd_transient.report.results import Results
 from tests.made_up import cases, together
 
 

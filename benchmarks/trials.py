@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 import dsgd_transient as dt
-from dsgd_transient.algorithms.interpreter import Interpreter
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.algorithms.rule import Interpreter
+from dsgd_transient.trials.trial import Trial
 
 RULES = ["dsgd", "dsgd", "dgd", "dgd", "momentum", "sgp", "edas", "extra", "dsgt", "push_pull", "dsmt"]
 PROMISES = {"approximate": 0.05, "predict": 0.2}

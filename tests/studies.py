@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import dsgd_transient as dt
-from dsgd_transient.pipeline.environment import installed_versions
 from dsgd_transient.pipeline.measuring import Measurer
 from dsgd_transient.pipeline.preview import Preview
-from dsgd_transient.pipeline.sources import Sources
+from dsgd_transient.pipeline.provenance import Sources, installed_versions
 from dsgd_transient.pipeline.store import STORE, Store
 from dsgd_transient.pipeline.study import Study
 from dsgd_transient.report.formats import csv

@@ -7,13 +7,12 @@ from support import ROOT
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.engines.catalogue import ENGINES
-from dsgd_transient.model.metrics import METRICS
-from dsgd_transient.model.schedules import Step
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.config import Config, Experiment, Networks
 from dsgd_transient.problems.catalogue import PROBLEMS
-from dsgd_transient.settings import Settings
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import Settings, validated
+from dsgd_transient.steps import Step
+from dsgd_transient.trials.metrics import METRICS
 
 SYNC = runpy.run_path(str(ROOT / "docs/sync.py"))
 TESTED_APART = ("tutorial", "figures", "outputs")

@@ -6,8 +6,8 @@ from dense_moments import dense_errors
 
 import dsgd_transient as dt
 from benchmarks import trials
-from dsgd_transient.algorithms.choice import as_algorithm
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.algorithms.catalogue import as_algorithm
+from dsgd_transient.trials.trial import Trial
 
 Q, N, T = dt.Quadratic, dt.network, dt.transient_time
 DECLINED = ("not_reached", "out_of_range")

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.baseline.networks import Exchange
 from benchmarks.baseline.problems import PROBLEMS
 from benchmarks.baseline.rules import RULES, Setting
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
 
 class Descent:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
 Draw = Callable[[np.ndarray, np.ndarray, np.ndarray, float], np.ndarray]
 

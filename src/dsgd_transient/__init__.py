@@ -9,20 +9,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dsgd_transient import plots as plots
+    from dsgd_transient.algorithms.algorithm import algorithm as algorithm
     from dsgd_transient.algorithms.compressors import Quantize as Quantize
     from dsgd_transient.algorithms.compressors import RandomK as RandomK
     from dsgd_transient.algorithms.compressors import TopK as TopK
-    from dsgd_transient.algorithms.record import algorithm as algorithm
+    from dsgd_transient.analysis.results import Results as Results
     from dsgd_transient.api import TransientTime as TransientTime
     from dsgd_transient.api import predict as predict
     from dsgd_transient.api import simulate as simulate
     from dsgd_transient.api import transient_time as transient_time
     from dsgd_transient.cli import SNAKEFILE as SNAKEFILE
     from dsgd_transient.errors import InputError as InputError
-    from dsgd_transient.model.schedules import Step as Step
+    from dsgd_transient.networks.building import network as network
     from dsgd_transient.networks.network import Network as Network
-    from dsgd_transient.networks.sources import network as network
     from dsgd_transient.pipeline.sweep import sweep as sweep
     from dsgd_transient.problems.instance import Instance as Instance
     from dsgd_transient.problems.least_squares import LeastSquares as LeastSquares
@@ -30,17 +29,17 @@ if TYPE_CHECKING:
     from dsgd_transient.problems.quadratic import Quadratic as Quadratic
     from dsgd_transient.problems.ridge import Ridge as Ridge
     from dsgd_transient.problems.softmax import Softmax as Softmax
-    from dsgd_transient.report.results import Results as Results
+    from dsgd_transient.steps import Step as Step
 
 _NAMES_BY_MODULE = {
     "algorithms.compressors": ["Quantize", "RandomK", "TopK"],
-    "algorithms.record": ["algorithm"],
+    "algorithms.algorithm": ["algorithm"],
     "api": ["TransientTime", "predict", "simulate", "transient_time"],
     "cli": ["SNAKEFILE"],
     "errors": ["InputError"],
-    "model.schedules": ["Step"],
+    "steps": ["Step"],
     "networks.network": ["Network"],
-    "networks.sources": ["network"],
+    "networks.building": ["network"],
     "pipeline.sweep": ["sweep"],
     "problems.instance": ["Instance"],
     "problems.least_squares": ["LeastSquares"],
@@ -48,7 +47,7 @@ _NAMES_BY_MODULE = {
     "problems.quadratic": ["Quadratic"],
     "problems.ridge": ["Ridge"],
     "problems.softmax": ["Softmax"],
-    "report.results": ["Results"],
+    "analysis.results": ["Results"],
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = sorted([*_HOMES, "plots"])

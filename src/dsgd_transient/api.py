@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from dsgd_transient.analysis.prediction import predicted
-from dsgd_transient.analysis.validity import unreliable
 from dsgd_transient.engines.catalogue import ENGINES, engine_named, suited_engine
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import MAX_RUNS, MAX_STEPS, Goal
-from dsgd_transient.model.trial import Conditions, Trial
-from dsgd_transient.networks import sources
+from dsgd_transient.networks.building import network as build_network
 from dsgd_transient.problems.instance import Problem
 from dsgd_transient.progress import Progress
-from dsgd_transient.settings import Settings, Whole
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import Settings, Whole, validated
+from dsgd_transient.theory.closed_form import predicted, unreliable
+from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.estimates import MAX_RUNS, MAX_STEPS, Goal
+from dsgd_transient.trials.trial import Conditions, Trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +57,7 @@ class Call(Conditions):
         if not callable(problem):
             raise InputError(f"the problem must be like Ridge(), or a function of your own, not {problem!r:.60}")
         conditions = {key: getattr(self, key) for key in Conditions.model_fields}
-        return Trial.of(problem, sources.network(network), algorithm, **conditions)
+        return Trial.of(problem, build_network(network), algorithm, **conditions)
 
 
 class SimulateCall(Call):
@@ -99,9 +97,9 @@ def simulate(
     if ENGINES[engine].sampled and call.steps > MAX_STEPS:
         raise InputError(f"a simulation takes at most {MAX_STEPS:.0e} steps. Use fewer, or another engine")
     chosen.require(trial)
-    marks = recorded_steps(call.steps, trial.network.mixing.period)
+    steps_recorded = log_grid(call.steps, trial.network.mixing.period)
     with Progress(call.progress, lambda: call.steps * ENGINES[engine].sampled) as progress:
-        return chosen.curves(trial, marks, call.runs, Workspace(call.cores, progress)).frame()
+        return chosen.curves(trial, steps_recorded, call.runs, Workspace(call.cores, progress)).frame()
 
 
 def transient_time(

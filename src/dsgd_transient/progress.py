@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from dsgd_transient.engines.catalogue import ENGINES, suited_engine
 from dsgd_transient.engines.protocol import Engine
-from dsgd_transient.engines.simulation.cost import expected_steps
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.engines.simulation.sizes import expected_steps
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Trial
 
 QUIET_SECONDS = 5.0
 """A call that ends sooner shows nothing."""

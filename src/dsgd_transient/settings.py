@@ -1,12 +1,22 @@
-"""The base of every validated setting."""
+"""The base of every validated setting, and messages that name a bad key and its remedy."""
 
+from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.validation import refusal
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+
+Model = TypeVar("Model", bound=BaseModel)
+Location = tuple[int | str, ...]
+
+EXAMPLES = {"step": "{constant: 0.01} or {scale: 3, offset: 20}", "problem": "{kind: ridge}"}
+
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -29,9 +39,8 @@ def scientific(value: Any) -> Any:
     return float(value) if isinstance(value, str) and "e" in value.lower() and value[0].isdigit() else value
 
 
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
 Whole = Annotated[int, BeforeValidator(scientific)]
+
 File = Annotated[Path, AfterValidator(existing)]
 
 
@@ -47,3 +56,69 @@ class Explaining(ModelMetaclass):
 
 class Settings(BaseModel, metaclass=Explaining):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def validated(model: type[Model], values: Any, folder: Path | None = None, where: str = "") -> Model:
+    """Relative paths start from `folder`. Each message starts with `where` and the key."""
+    try:
+        return model.model_validate(values, context={"folder": folder or ""})
+    except ValidationError as failure:
+        raise refusal(model, failure, where) from None
+
+
+def refusal(model: type[BaseModel], failure: ValidationError, where: str) -> InputError:
+    errors = failure.errors()
+    # A list whose items all failed is also reported as too short.
+    errors = [error for error in errors if error["type"] != "too_short" or not error["input"]] or errors
+    lines: dict[str, str] = {}
+    for error in errors:
+        path, owner = follow(model, error["loc"])
+        lines.setdefault(f"{where}{path}".strip("."), explain(error, owner))
+    shown = [f"{key}: {cause}" if key else cause for key, cause in lines.items()]
+    return InputError("\n".join(shown[:10]))
+
+
+def follow(model: type[BaseModel], location: Location) -> tuple[str, type[BaseModel]]:
+    """The location as a user would write it, without pydantic's tags for unions; and the model of its last key."""
+    path, owner, candidates = "", model, [model]
+    for part in location:
+        tagged = [each for each in candidates if getattr(each.model_fields.get("kind"), "default", None) == part]
+        if isinstance(part, int):
+            path += f"[{part}]"
+        elif tagged or (len(candidates) > 1 and any(part == each.__name__.lower() for each in candidates)):
+            candidates = tagged or [each for each in candidates if part == each.__name__.lower()]
+        elif candidates:
+            owner, path = candidates[0], f"{path}.{part}"
+            field = owner.model_fields.get(part)
+            candidates = list(models_in(field.annotation)) if field else []
+    return path.lstrip("."), owner
+
+
+def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from models_in(argument)
+
+
+def explain(error: Any, owner: type[BaseModel]) -> str:
+    key, given = str(error["loc"][-1]) if error["loc"] else "", f"{error['input']!r:.60}"
+    match error["type"]:
+        case "extra_forbidden":
+            close = get_close_matches(key, owner.model_fields, n=1)
+            return f"unknown key. {f'Did you mean {close[0]}?' if close else 'Use ' + ', '.join(owner.model_fields)}"
+        case "missing":
+            return "this key is required. Add it"
+        case "union_tag_invalid":
+            return f"set kind to one of {error['ctx']['expected_tags'].replace(chr(39), '')}"
+        case "union_tag_not_found":
+            kinds = models_in(owner.model_fields[key].annotation) if key in owner.model_fields else ()
+            names = [get_args(each.model_fields["kind"].annotation)[0] for each in kinds]
+            return f"set kind to one of {', '.join(names)}" if names else "the key kind is required. Add it"
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case "list_type" | "tuple_type":
+            return f"must be a list, not {given}. Put it in square brackets"
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return f"must hold keys and values, as in {EXAMPLES.get(key, '{key: value}')}, not {given}"
+    return f"{error['msg'].replace('Input should', 'must')}, not {given}"

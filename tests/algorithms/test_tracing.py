@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.algorithms.choice import AlgorithmChoice, as_algorithm
-from dsgd_transient.algorithms.interpreter import Interpreter
+from dsgd_transient.algorithms.catalogue import ALGORITHMS, AlgorithmChoice, as_algorithm
+from dsgd_transient.algorithms.rule import Interpreter
 from dsgd_transient.algorithms.tracing import Surroundings, trace
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 5)
 CHORDS = dt.network(nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 0), (1, 0)]), directed=True)

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from made_up import cases, one, the_law, together
 
-from dsgd_transient.analysis.agreement import agreement
-from dsgd_transient.analysis.comparisons import topologies
+from dsgd_transient.analysis.comparisons import agreement, topologies
 
 
 @pytest.mark.parametrize(("factor", "agrees"), [(1.05, True), (1.3, False)])

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.analysis.crossing import estimate
-from dsgd_transient.model.curves import Curves, recorded_steps
+from dsgd_transient.engines.simulation.estimator import estimate
+from dsgd_transient.trials.curves import Curves, log_grid
 
 
 def curves_with(ratio, last=10**5):
-    steps = recorded_steps(last)
+    steps = log_grid(last)
     central = 1 / (steps + 1)
     return Curves(1, steps, np.tile(np.column_stack([central, (ratio(steps) - 1) * central, central]), (4, 1, 1)))
 
@@ -28,7 +28,7 @@ def test_statuses():
 
 
 def test_a_periodic_networks_transient_time_is_whole_periods():
-    steps = recorded_steps(10**4, period=3)
+    steps = log_grid(10**4, period=3)
     errors = np.column_stack([1 + 0 * steps, 100 / (steps + 1e-3), 1 + 0 * steps])
     assert estimate(Curves(1, steps, np.tile(errors, (4, 1, 1))), 2, period=3).value == 102
 

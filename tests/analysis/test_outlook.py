@@ -7,9 +7,9 @@ import pytest
 import dsgd_transient as dt
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.algorithms.linear import linear_form_if_any
-from dsgd_transient.analysis.outlook import outlook
 from dsgd_transient.engines.catalogue import ENGINES
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.theory.asymptotics import asymptotic_ratio
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 8)
 
@@ -41,7 +41,7 @@ def textbook_tracking(x, gradient, step, mix, y, last_gradient):
 @pytest.mark.parametrize("rule", [*ALGORITHMS, textbook_edas, textbook_tracking])
 def test_published_rules_move_as_sgd_does(rule, n):
     trial = Trial.of(dt.Ridge(), dt.network("ring", n), rule)
-    found = outlook(trial, 2)
+    found = asymptotic_ratio(trial, 2)
     assert (found.never, found.gain) == (None, 1) and found.settles == bool(linear_form_if_any(trial.rule))
 
 
@@ -71,7 +71,7 @@ def test_every_engine_answers_never_with_the_cause(problem, rule, words, engine)
     ],
 )
 def test_never_is_borne_out_by_the_exact_curves(rule):
-    assert outlook(Trial.of(dt.Ridge(), RING, rule), 2).never
+    assert asymptotic_ratio(Trial.of(dt.Ridge(), RING, rule), 2).never
     curves = dt.simulate(dt.Ridge(), RING, 1e12, algorithm=rule, engine="exact")
     assert curves.dsgd_error.iloc[-1] > 1000 * curves.sgd_error.iloc[-1]
 
@@ -85,7 +85,7 @@ def test_the_limit_is_that_of_the_exact_curves(seed):
     )
     settings = {"metric": ["agents", "objective"][seed % 2], "step": {"theta": 3, "power": [1, 1, 0.75][seed % 3]}}
     last = dt.simulate(problem, RING, 1e24, algorithm=rule, engine="exact", **settings).iloc[-1]
-    limit = outlook(Trial.of(problem, RING, rule, **settings), 2).limit
+    limit = asymptotic_ratio(Trial.of(problem, RING, rule, **settings), 2).limit
     assert limit == pytest.approx(last.dsgd_error / last.sgd_error, rel=1e-3)
 
 
@@ -116,7 +116,7 @@ def test_a_pull_towards_the_optimum_does_not_hide_a_wrong_effective_step(power):
 
     step = {"scale": 2, "offset": 400, "power": power}
     last = dt.simulate(dt.Quadratic(), RING, 1e24, algorithm=hasty, engine="exact", step=step).iloc[-1]
-    found = outlook(Trial.of(dt.Quadratic(), RING, hasty, step=step), 2)
+    found = asymptotic_ratio(Trial.of(dt.Quadratic(), RING, hasty, step=step), 2)
     assert found.never and found.limit == pytest.approx(last.dsgd_error / last.sgd_error, rel=1e-3)
 
 
@@ -124,5 +124,5 @@ def test_a_rule_that_changes_late_is_not_taken_for_sgd():
     def late(x, gradient, step, mix, *, k):
         return mix(x - step * gradient * np.where(k < 5000, 1, 10))
 
-    assert outlook(Trial.of(dt.Quadratic(), RING, late), 2).may_drift
-    assert not outlook(Trial.of(dt.Quadratic(), RING, "choco"), 2).may_drift
+    assert asymptotic_ratio(Trial.of(dt.Quadratic(), RING, late), 2).may_drift
+    assert not asymptotic_ratio(Trial.of(dt.Quadratic(), RING, "choco"), 2).may_drift

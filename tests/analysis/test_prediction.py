@@ -4,8 +4,8 @@ import pytest
 import dsgd_transient as dt
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.algorithms.linear import linear_form_if_any
-from dsgd_transient.analysis.prediction import predicted
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.theory.closed_form import predicted
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 8)
 LINEAR = [name for name in ALGORITHMS if linear_form_if_any(Trial.of(dt.Quadratic(), RING, name).rule)]

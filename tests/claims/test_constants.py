@@ -8,7 +8,7 @@ import pytest
 from dsgd_transient.claims import bounds, recursions
 from dsgd_transient.claims.scenarios import Scenario
 from dsgd_transient.claims.transitions import SampledTransitions
-from dsgd_transient.networks.sources import network
+from dsgd_transient.networks.building import network
 
 # n = 2, ρ_w = ½, μ = 2, L = 4, σ² = 8, θ = 3, t = ±1.
 SCENARIO = Scenario(network([[0.75, 0.25], [0.25, 0.75]]), curvatures=(2.0, 4.0), noise=8.0, horizon=1e3)

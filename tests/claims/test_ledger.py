@@ -12,7 +12,7 @@ from dsgd_transient.claims.constants import Constants
 from dsgd_transient.claims.statements import STATEMENTS
 from dsgd_transient.claims.transitions import along_curves, from_states, sampled_transitions
 from dsgd_transient.claims.verdicts import judge_inequality, judge_order
-from dsgd_transient.networks.sources import network
+from dsgd_transient.networks.building import network
 
 RING = network("ring", 8)
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from made_up import cases
 
-from dsgd_transient.algorithms.record import Order
+from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.claims import literature
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.claims.published import PUBLISHED, Progression
-from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.sources import network
+from dsgd_transient.networks.building import network
 from dsgd_transient.report.ledgers import literature_count, literature_findings
+from dsgd_transient.trials.trial import Trial
 
 CLAIMS = {claim.method: claim for claim in PUBLISHED}
 RING, STAR = Progression("ring", (16, 32, 64)), Progression("star", (16, 64, 256))

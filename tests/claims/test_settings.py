@@ -5,7 +5,7 @@ import pytest
 
 from dsgd_transient.claims import orders, scenarios
 from dsgd_transient.claims.transitions import KINDS_OF_OBJECTIVE, Objectives
-from dsgd_transient.networks.sources import network
+from dsgd_transient.networks.building import network
 
 
 def test_every_level_of_every_factor_is_taken():
@@ -22,7 +22,7 @@ def test_every_level_of_every_factor_is_taken():
         assert {getattr(scenario, name) for scenario in taken} == set(levels)
     assert len(networks) == len(scenarios.small_networks())
     assert any(each.gap == pytest.approx(1) for each in networks)
-    assert any(each.gap < each.decays[1:].min() for each in networks)
+    assert any(each.gap < each.laplacian_eigenvalues[1:].min() for each in networks)
     assert all(each.matrix.min() >= 0 for each in networks)
 
 

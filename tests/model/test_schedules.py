@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.model.curves import recorded_steps
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
+from dsgd_transient.trials.curves import log_grid
 
 DEFAULT = dt.Step(scale=20, offset=20)
 
@@ -46,5 +46,5 @@ def test_a_contradictory_step_is_refused(given, words):
 
 @pytest.mark.parametrize("period", [1, 3, 7])
 def test_a_shorter_grid_is_the_start_of_a_longer_one(period):
-    short, long = recorded_steps(1000, period), recorded_steps(10**6, period)
+    short, long = log_grid(1000, period), log_grid(10**6, period)
     assert np.array_equal(short[:-1], long[: len(short) - 1]) and not (long % period).any()

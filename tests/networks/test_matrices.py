@@ -5,7 +5,8 @@ from scipy.sparse import coo_array, csr_matrix
 
 import dsgd_transient as dt
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.matrices import real_stack, stochastic
+from dsgd_transient.networks.matrices import stochastic
+from dsgd_transient.readers.limits import real_stack
 
 
 def mixing_matrix(values):

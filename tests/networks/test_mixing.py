@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.networks.mixing import Failures, Matching
 
 

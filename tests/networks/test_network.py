@@ -4,7 +4,7 @@ import pytest
 from support import REFERENCE, random_network
 
 import dsgd_transient as dt
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 
 KNOWN = {
     "ring": nx.cycle_graph(16),
@@ -38,9 +38,9 @@ def test_spectrum_diagonalises_the_matrix(topology, weights, rounds):
     network = dt.network(topology, 16, weights=weights).used(rounds)
     matrix, values = np.linalg.matrix_power(network.matrix, rounds), np.random.default_rng(0).normal(size=16)
     assert network.gap == pytest.approx(1 - np.linalg.norm(matrix - 1 / 16, 2))
-    assert network.spectrum.expand((1 - network.decays) * network.spectrum.project(values)) == pytest.approx(
-        matrix @ values
-    )
+    assert network.spectrum.expand(
+        (1 - network.laplacian_eigenvalues) * network.spectrum.project(values)
+    ) == pytest.approx(matrix @ values)
     slowest = network.spectrum.slowest_vector()
     assert network.matrix @ slowest == pytest.approx(np.linalg.eigvalsh(network.matrix)[-2] * slowest, abs=1e-12)
 

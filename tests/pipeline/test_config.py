@@ -3,15 +3,14 @@ import yaml
 from studies import EXACT, preview_of, study_of
 from support import ROOT
 
-from dsgd_transient import InputError
+from dsgd_transient.errors import InputError
 from dsgd_transient.pipeline.case import is_builtin
 from dsgd_transient.pipeline.columns import setup_columns
-from dsgd_transient.pipeline.config import Config
-from dsgd_transient.pipeline.configfile import read_configs
+from dsgd_transient.pipeline.config import Config, read_configs
+from dsgd_transient.pipeline.provenance import as_json
 from dsgd_transient.pipeline.publication import Publication
-from dsgd_transient.pipeline.sources import as_json
 from dsgd_transient.pipeline.study import Study
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
 
 BASE = EXACT | {"networks": [{"topology": "ring", "sizes": [8]}]}
 OWN_MOMENTUM = {"file": str(ROOT / "examples/algorithm.py"), "name": "momentum"}
@@ -122,7 +121,7 @@ def test_paths_start_from_the_config_that_names_them(tmp_path):
 def test_vary_changes_one_key_at_a_time():
     vary = {"step.theta": [4], "problem.curvatures": [[1, 5]], "batch": [4], "metric": ["average"], "local_steps": [2]}
     rows = planned(step={"scale": 3, "offset": 9}, vary=vary)
-    assert [(label.experiment, label.level, setup["step"]) for label, _, setup in rows] == [
+    assert [(label.variant, label.level, setup["step"]) for label, _, setup in rows] == [
         ("a theta=4", 4, "4/(k + 8)"),
         ("a curvatures=[1, 5]", 5, "3/(k + 9)"),
         ("a batch=4", 4, "3/(k + 9)"),

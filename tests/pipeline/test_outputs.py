@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from dsgd_transient import InputError
+from dsgd_transient.errors import InputError
 from dsgd_transient.pipeline.outputs import Outputs
 
 

@@ -6,7 +6,7 @@ from support import ROOT
 
 import dsgd_transient as dt
 from dsgd_transient.pipeline.batches import simulated_batches, solved_batches
-from dsgd_transient.pipeline.frames import planned_cases
+from dsgd_transient.pipeline.publication import planned_cases
 from dsgd_transient.pipeline.study import Study
 
 

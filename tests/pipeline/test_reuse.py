@@ -16,8 +16,8 @@ from dsgd_transient.engines import measure
 from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.runs import Runs
 from dsgd_transient.pipeline.case import NetworkSource
-from dsgd_transient.pipeline.sources import PACKAGE, Sources
-from dsgd_transient.pipeline.storage import load_result
+from dsgd_transient.pipeline.provenance import PACKAGE, Sources
+from dsgd_transient.pipeline.store import load_result
 
 
 def from_file(path):

@@ -25,7 +25,7 @@ def test_a_sweep_takes_objects_and_functions_and_writes_nothing(tmp_path, monkey
     dgd, whole, _, half = results.cases.transient_time
     assert dgd == whole < half and not list(tmp_path.iterdir())
     row = next(results.cases.itertuples())
-    assert results.curves(row).step.iloc[-1] > dgd and results.network_of(row).n == 8
+    assert results.curves(row).index[-1] > dgd and results.network_of(row).n == 8
 
 
 def test_data_given_as_arrays_count_by_their_content(tmp_path):

@@ -16,12 +16,12 @@ from matplotlib.text import Text
 from support import ROOT
 
 import dsgd_transient as dt
-from dsgd_transient.model.metrics import METRICS
 from dsgd_transient.plots.catalogue import FIGURES, FUNCTIONS, planned_figures
 from dsgd_transient.plots.fonts import font_with
 from dsgd_transient.plots.render import drawn, figure_files
 from dsgd_transient.plots.style import FigureStyle
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
+from dsgd_transient.trials.metrics import METRICS
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 COLUMN = FigureStyle(width=3.4)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 7)
 

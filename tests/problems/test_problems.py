@@ -4,10 +4,10 @@ from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import dsgd_transient as dt
-from dsgd_transient.model.trial import Trial
-from dsgd_transient.problems import sampled
+from dsgd_transient.problems import models
 from dsgd_transient.problems.catalogue import PROBLEMS
 from dsgd_transient.problems.custom import gradient_moments
+from dsgd_transient.trials.trial import Trial
 
 N = 7
 RING = dt.network("ring", N)
@@ -72,7 +72,7 @@ def test_drawn_noise_has_the_stated_variance_along_each_axis(problem):
 
 def test_a_hessian_too_large_to_diagonalise_says_so(monkeypatch):
     full = instance_of(UNUSUAL[4]).model(1)
-    monkeypatch.setattr(sampled, "MAX_DIAGONALISED", 10)
+    monkeypatch.setattr(models, "MAX_DIAGONALISED", 10)
     large = instance_of(UNUSUAL[4]).model(1)
     assert full.diagonalised and not large.diagonalised and large.axes is None
     assert large.curvatures == pytest.approx(full.axes**2 @ full.curvatures)

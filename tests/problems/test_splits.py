@@ -3,7 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from dsgd_transient.problems.splits import Split, share_out
+from dsgd_transient.problems.data import Split, share_out
 from dsgd_transient.readers.labelled import Dataset
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
-from dsgd_transient.model.schedules import Decaying
-from dsgd_transient.model.trial import Trial
 from dsgd_transient.problems.instance import Sample
+from dsgd_transient.steps import Decaying
+from dsgd_transient.trials.trial import Trial
 
 PAIR = dt.network("complete", 2)
 

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array, save_npz
 
 import dsgd_transient as dt
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import MAX_AGENTS
+from dsgd_transient.readers.limits import MAX_AGENTS
 
 KITE = [[0, 1], [0, 2], [1, 2], [2, 3]]
 W = np.array([[0.75, 0.25, 0], [0.25, 0.5, 0.25], [0, 0.25, 0.75]])

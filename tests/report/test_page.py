@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 from made_up import cases, one, the_law, together
 
+from dsgd_transient.analysis.results import Results
+from dsgd_transient.analysis.tables import REPORT_FILES, TABLES, table_names
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.estimates import Status
 from dsgd_transient.plots.catalogue import KINDS
-from dsgd_transient.report.catalogue import REPORT_FILES, TABLES, table_names
 from dsgd_transient.report.formats import table_files
 from dsgd_transient.report.page import HEADINGS, Provenance, report_files
-from dsgd_transient.report.results import Results
+from dsgd_transient.trials.estimates import Status
 
 
 def report(table, **more):

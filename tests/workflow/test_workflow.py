@@ -13,7 +13,7 @@ from support import ROOT, command, snakemake, table, table_texts, write_config
 
 import dsgd_transient as dt
 from dsgd_transient import cli
-from dsgd_transient.pipeline import environment
+from dsgd_transient.pipeline import provenance
 
 TABLES = "figures/transient_times.csv"
 AWKWARD = "my $x_{1$ <b>run</b> | 50% {a} ../'é\""
@@ -213,8 +213,8 @@ def test_tables_do_not_depend_on_the_split_or_on_where_jobs_run(tmp_path, option
 
 def test_the_jobs_conda_environment_has_the_pinned_libraries_and_not_the_package():
     pins = ROOT / "environment.yml"
-    versions, derived = environment.pinned_versions(pins), environment.for_jobs(pins).decode()
-    assert versions.keys() == environment.installed_versions().keys()
+    versions, derived = provenance.pinned_versions(pins), provenance.for_jobs(pins).decode()
+    assert versions.keys() == provenance.installed_versions().keys()
     assert all(f"={version}\n" in derived for version in versions.values()) and "-e ." not in derived
 
 

@@ -11,16 +11,16 @@ from threadpoolctl import threadpool_limits
 from dsgd_transient.atomic import clear_leftovers, write_bytes
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.errors import InputError
-from dsgd_transient.pipeline import environment
+from dsgd_transient.pipeline import provenance
 from dsgd_transient.pipeline.batches import simulated_batches, solved_batches
 from dsgd_transient.pipeline.config import Config
-from dsgd_transient.pipeline.configfile import Written, merged, read_configs
+from dsgd_transient.pipeline.config import Written, merged, read_configs
 from dsgd_transient.pipeline.launch import LAUNCH, Launch, fingerprint_of, lock
 from dsgd_transient.pipeline.measuring import Measurer
 from dsgd_transient.pipeline.outputs import REPLACED, STATE, Outputs, succeeded
 from dsgd_transient.pipeline.preview import Preview
 from dsgd_transient.pipeline.publication import Publication
-from dsgd_transient.pipeline.sources import PACKAGE, Sources
+from dsgd_transient.pipeline.provenance import PACKAGE, Sources
 from dsgd_transient.pipeline.store import STORE, Store
 from dsgd_transient.pipeline.study import Study, identifier, ledger_frames
 
@@ -59,7 +59,7 @@ def launched():
         raise InputError("another run is working in this folder. Wait for it, or use another with --directory")
     written = written_config()
     study = Study(written.values, written.folder)
-    versions = environment.pinned_versions(PINS) if IN_CONDA else environment.installed_versions()
+    versions = provenance.pinned_versions(PINS) if IN_CONDA else provenance.installed_versions()
     return study, Launch(written.values, str(study.folder), Sources.now(versions, study.files))
 
 
@@ -74,7 +74,7 @@ def prepare_folder(launch):
         for folder in ("results", "figures"):
             clear_leftovers(ROOT / folder)
         if IN_CONDA:
-            write_bytes(ENVIRONMENT, environment.for_jobs(PINS))
+            write_bytes(ENVIRONMENT, provenance.for_jobs(PINS))
 
 
 try:

@@ -5,7 +5,7 @@ import time
 
 from snakemake_job import job, snakemake
 
-from dsgd_transient.pipeline.sources import ChangedError
+from dsgd_transient.pipeline.provenance import ChangedError
 
 measurer = job.measurer()
 

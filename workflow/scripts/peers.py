@@ -4,7 +4,7 @@ import json
 
 from snakemake_job import job, snakemake
 
-from dsgd_transient.pipeline.peers import measured_peers
+from dsgd_transient.pipeline.references import measured_peers
 
 measurer = job.measurer()
 

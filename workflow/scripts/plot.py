@@ -2,7 +2,7 @@
 
 from snakemake_job import job, snakemake
 
-from dsgd_transient.pipeline.frames import load_results
+from dsgd_transient.pipeline.publication import load_results
 from dsgd_transient.plots.catalogue import PlannedFigure
 from dsgd_transient.plots.render import figure_files
 

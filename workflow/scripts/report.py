@@ -5,9 +5,8 @@ from pathlib import Path
 
 from snakemake_job import job, snakemake
 
-from dsgd_transient.pipeline.environment import commit
-from dsgd_transient.pipeline.frames import load_results
-from dsgd_transient.pipeline.publication import Publication
+from dsgd_transient.pipeline.provenance import commit
+from dsgd_transient.pipeline.publication import Publication, load_results
 from dsgd_transient.report.page import Provenance, report_files
 
 study, folder = job.study, Path(snakemake.output[0]).parent

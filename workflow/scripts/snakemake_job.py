@@ -25,11 +25,10 @@ gc.set_threshold(50_000)
 atexit.register(gc.freeze)
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.pipeline.environment import installed_versions
 from dsgd_transient.pipeline.launch import Launch, fingerprint_of
 from dsgd_transient.pipeline.measuring import Measurer
 from dsgd_transient.pipeline.outputs import DONE, Outputs
-from dsgd_transient.pipeline.sources import OWN_CODE, ChangedError, Sources
+from dsgd_transient.pipeline.provenance import OWN_CODE, ChangedError, Sources, installed_versions
 from dsgd_transient.pipeline.store import STORE, Store
 from dsgd_transient.pipeline.study import Study
 

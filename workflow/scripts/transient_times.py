@@ -4,8 +4,8 @@ import json
 
 from snakemake_job import job, snakemake
 
-from dsgd_transient.pipeline.frames import frames_of, gathered
-from dsgd_transient.report.catalogue import TABLES
+from dsgd_transient.analysis.tables import TABLES
+from dsgd_transient.pipeline.publication import frames_of, gathered
 
 records = gathered(job.study, snakemake.input.curves, snakemake.input.peers)
 job.write(snakemake.output.cases, json.dumps(records).encode())

@@ -1,9 +1,18 @@
-"""Every built-in algorithm, by name."""
+"""Every built-in algorithm by name, and an algorithm as a config or a caller chooses it."""
 
 import pkgutil
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
+from typing import Any, Self
 
-from dsgd_transient.algorithms.record import Algorithm
+from pydantic import ConfigDict, Field, model_validator
+
+from dsgd_transient.algorithms.algorithm import Algorithm, algorithm
+from dsgd_transient.algorithms.compressors import Compressor
+from dsgd_transient.errors import InputError
+from dsgd_transient.plugins import Plugin
+from dsgd_transient.settings import File, Settings
 
 RULES = import_module("dsgd_transient.algorithms.rules")
 
@@ -13,3 +22,77 @@ ALGORITHMS: dict[str, Algorithm] = {
     for value in vars(import_module(f"{RULES.__name__}.{family.name}")).values()
     if isinstance(value, Algorithm)
 }
+
+
+class AlgorithmChoice(Settings):
+    """A built-in's name, or a function's in `file`. Every other key sets a constant.
+
+    >>> choice = AlgorithmChoice(name="choco", compressor={"kind": "top_k", "share": 0.2})
+    >>> choice.title, choice.legend
+    ('choco compressor=top 20%', 'CHOCO-SGD, top 20%')
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    file: File | None = None
+    label: str | None = Field(None, min_length=1, max_length=200, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def loads(self) -> Self:
+        self.load()
+        return self
+
+    def load(self) -> Algorithm:
+        function = Plugin(file=self.file, name=self.name).load() if self.file else self.name
+        return as_algorithm({"name": function, "label": self.label, **(self.model_extra or {})})
+
+    @property
+    def title(self) -> str:
+        """What the tables call it: its label, or else its name and the constants that were set."""
+        return self.label or " ".join([self.name, *(f"{key}={value}" for key, value in self.load().constants.items())])
+
+    @property
+    def legend(self) -> str:
+        """What figures and sentences call it."""
+        return self.load().label
+
+    def legend_across(self, constant: str) -> str:
+        """The legend of a series along which one constant varies. Of a compressor it still names the kind."""
+        loaded = self.load()
+        value = {**loaded.defaults, **loaded.constants}.get(constant)
+        others = {key: each for key, each in (self.model_extra or {}).items() if key != constant}
+        without = type(self)(**{key: getattr(self, key) for key in type(self).model_fields}, **others).legend
+        return f"{without}, {value.title}" if isinstance(value, Compressor) else without
+
+
+def as_algorithm(given: Any) -> Algorithm:
+    """Take a name, a function, or a dictionary with one of them as `name`, beside constants, `label` and `file`."""
+    if isinstance(given, Algorithm):
+        return given
+    if isinstance(given, AlgorithmChoice):
+        return given.load()
+    if isinstance(given, str) and given in ALGORITHMS:
+        return ALGORITHMS[given]
+    if callable(given):
+        return algorithm()(given)
+    if not (isinstance(given, Mapping) and "name" in given):
+        raise InputError(f"there is no algorithm {given!r}. Use {', '.join(ALGORITHMS)}, or a function of your own")
+    if given.get("file"):
+        return AlgorithmChoice(**given).load()
+    constants = {key: value for key, value in given.items() if key not in ("name", "file", "label")}
+    chosen = as_algorithm(given["name"]).setting(**constants)
+    return replace(chosen, label=given.get("label") or label_with_constants(chosen))
+
+
+def label_with_constants(chosen: Algorithm) -> str:
+    settings = (
+        str(value) if isinstance(value, Settings) else f"{key.replace('_', ' ')} {value}"
+        for key, value in chosen.constants.items()
+    )
+    return ", ".join([chosen.label, *settings])

@@ -3,18 +3,20 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from dsgd_transient.algorithms.rule import BITS_PER_NUMBER
-from dsgd_transient.algorithms.symbols import TOP, Draws, Symbol
+from dsgd_transient.algorithms.rule import BITS_PER_NUMBER, TOP, Draws, Symbol
 from dsgd_transient.errors import InputError
 from dsgd_transient.settings import Settings, Whole
 
 
 class Compressor(Settings):
+    title: ClassVar[str]
+    """Its kind in a legend, whatever its number."""
+
     @abstractmethod
     def compress(self, value: Any, dim: int) -> Any:
         """Q(value)."""
@@ -45,6 +47,7 @@ class Sparsifier(Compressor):
 class TopK(Sparsifier):
     """Keep the `share` of the coordinates that are largest in size, and at least one. Each is sent with its place."""
 
+    title: ClassVar[str] = "top-k"
     kind: Literal["top_k"] = "top_k"
 
     def compress(self, value: Any, dim: int) -> Any:
@@ -63,6 +66,7 @@ class TopK(Sparsifier):
 class RandomK(Sparsifier):
     """Keep a random `share` of the coordinates, and at least one. Their places follow from a shared seed."""
 
+    title: ClassVar[str] = "random-k"
     kind: Literal["random_k"] = "random_k"
 
     def compress(self, value: Any, dim: int) -> Any:
@@ -81,6 +85,7 @@ class RandomK(Sparsifier):
 class Quantize(Compressor):
     """Round each coordinate at random, without bias, to a multiple of the vector's norm divided by `levels`."""
 
+    title: ClassVar[str] = "quantized"
     kind: Literal["quantize"] = "quantize"
     levels: Whole = Field(16, ge=1, le=2**24)
 

@@ -4,14 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from dsgd_transient.algorithms.interpreter import Interpreter
-from dsgd_transient.algorithms.record import Algorithm
-from dsgd_transient.algorithms.rule import Rule
+from dsgd_transient.algorithms.algorithm import Algorithm
+from dsgd_transient.algorithms.rule import Interpreter, Rule
 from dsgd_transient.algorithms.stability import is_unstable
 from dsgd_transient.algorithms.tracing import Surroundings, trace
 from dsgd_transient.errors import InputError
+from dsgd_transient.networks.building import network
 from dsgd_transient.networks.network import Network
-from dsgd_transient.networks.sources import network
 
 BALANCED = np.array([[0.5, 0.25, 0.25], [0.25, 0.5, 0.25], [0.25, 0.25, 0.5]])
 LOPSIDED = np.array([[0.8, 0.1, 0.1], [0.6, 0.4, 0.0], [0.6, 0.0, 0.4]])

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsgd_transient.algorithms.rule import Rule
-from dsgd_transient.algorithms.symbols import DRAWS, REDUCTIONS, TOP, Symbol, Value
+from dsgd_transient.algorithms.rule import DRAWS, REDUCTIONS, TOP, Rule, Symbol, Value
+
+NEGLIGIBLE = 1e-12
 
 
 class Term(NamedTuple):
@@ -19,6 +20,8 @@ class Term(NamedTuple):
 
 
 Terms = dict[Term, float]
+
+
 CONSTANT = Term(None)
 
 
@@ -46,15 +49,15 @@ class LinearForm:
     def size(self) -> int:
         return self.coefficients.shape[2]
 
-    def at(self, steps: np.ndarray, decays: np.ndarray) -> np.ndarray:
+    def at(self, steps: np.ndarray, deltas: np.ndarray) -> np.ndarray:
         """The matrices, by step size and mode."""
-        degrees = decays[:, None] ** np.arange(self.coefficients.shape[1])
+        degrees = deltas[:, None] ** np.arange(self.coefficients.shape[1])
         by_mode = np.einsum("md,pdoi->pmoi", degrees, self.coefficients)
         return np.tensordot(steps[:, None] ** self.powers, by_mode, 1)
 
-    def closed_loop(self, steps: np.ndarray, decays: np.ndarray, curvature: float) -> tuple[np.ndarray, np.ndarray]:
+    def closed_loop(self, steps: np.ndarray, deltas: np.ndarray, curvature: float) -> tuple[np.ndarray, np.ndarray]:
         """A and B by step size and mode, where a step adds A·state + B·noise, if the gradient is h·x + noise."""
-        matrices = self.at(steps, decays)
+        matrices = self.at(steps, deltas)
         changes, gains = matrices[..., :-1], matrices[..., -1]
         changes[..., 0] += gains * curvature
         return changes, gains
@@ -74,7 +77,7 @@ def linear_form(rule: Rule) -> LinearForm:
         weights = set()
         outputs = output_terms(rule, weights)
     moving = [index for index in range(len(rule.state)) if index not in weights]
-    changes = [apply("subtract", outputs[index], {Term(index): 1.0}) for index in moving]
+    changes = [apply_to_terms("subtract", outputs[index], {Term(index): 1.0}) for index in moving]
     terms = [term for change in changes for term in change]
     if any(term.source is None for term in terms):
         raise NotLinearError("adds a constant")
@@ -116,11 +119,11 @@ def output_terms(rule: Rule, constant: set[int]) -> list[Terms]:
         if symbol.function in (*REDUCTIONS, TOP):
             raise NotLinearError("combines the coordinates")
         if symbol not in known:
-            known[symbol] = apply(symbol.function, *map(terms, symbol.arguments))
+            known[symbol] = apply_to_terms(symbol.function, *map(terms, symbol.arguments))
     return list(map(terms, rule.outputs))
 
 
-def apply(function: str, a: Terms, *others: Terms) -> Terms:
+def apply_to_terms(function: str, a: Terms, *others: Terms) -> Terms:
     match function, others:
         case "positive", _:
             return a
@@ -129,18 +132,18 @@ def apply(function: str, a: Terms, *others: Terms) -> Terms:
         case "add", [b]:
             return collect([*a.items(), *b.items()])
         case "subtract", [b]:
-            return apply("add", a, apply("negative", b))
+            return apply_to_terms("add", a, apply_to_terms("negative", b))
         case "multiply", [b]:
-            return collect([(product(left, right), a[left] * b[right]) for left in a for right in b])
+            return collect([(term_product(left, right), a[left] * b[right]) for left in a for right in b])
         case "square", _:
-            return apply("multiply", a, a)
+            return apply_to_terms("multiply", a, a)
         case "divide", [b]:
-            return apply("multiply", a, apply("power", b, {CONSTANT: -1.0}))
+            return apply_to_terms("multiply", a, apply_to_terms("power", b, {CONSTANT: -1.0}))
         case "power", [b] if len(a) == 1 and next(iter(a)).source is None and list(b) == [CONSTANT]:
             [(term, value)], exponent = a.items(), b[CONSTANT]
             return {Term(None, term.power * exponent): value**exponent}
         case "sqrt", _:
-            return apply("power", a, {CONSTANT: 0.5})
+            return apply_to_terms("power", a, {CONSTANT: 0.5})
         case "mix" | "push", _:
             mixed = {term: value for term, value in a.items() if term.source is not None}
             lost = [(term._replace(degree=term.degree + 1), -value) for term, value in mixed.items()]
@@ -148,7 +151,7 @@ def apply(function: str, a: Terms, *others: Terms) -> Terms:
     raise NotLinearError(f"applies {function} to a value")
 
 
-def product(left: Term, right: Term) -> Term:
+def term_product(left: Term, right: Term) -> Term:
     if left.source is not None and right.source is not None:
         raise NotLinearError("multiplies two values")
     source = right.source if left.source is None else left.source
@@ -161,3 +164,72 @@ def collect(items: list[tuple[Term, float]]) -> Terms:
     for term, value in items:
         groups[term].append(value)
     return {term: sum(values) for term, values in groups.items() if abs(sum(values)) > 1e-14 * max(map(abs, values))}
+
+
+def outer(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """left·rightᵀ over the last axis, flattened."""
+    return (left[..., :, None] * right[..., None, :]).reshape(*left.shape[:-1], -1)
+
+
+def stable_form(form: LinearForm) -> LinearForm:
+    """The same rule, with its state in the stable basis."""
+    basis = stable_basis(form)
+    starts = (product_without_rounding(basis, start) for start in (form.start, form.constant_start))
+    return LinearForm(form.powers, transformed(form.coefficients, basis), *starts)
+
+
+def stable_basis(form: LinearForm) -> np.ndarray:
+    """The matrix from the rule's own state to the new one."""
+    without_step = form.coefficients[form.powers == 0, 0].sum(axis=0)
+    differences = without_copies_of_x(without_step[:, :-1])
+    in_consensus = transformed(form.coefficients, differences)[:, 0]
+    return with_invariants(np.hstack(list(in_consensus))) @ differences
+
+
+def invariant_memory(form: LinearForm) -> np.ndarray:
+    """Which components of a stable form are memory that never changes in the consensus mode."""
+    changing = form.coefficients[:, 0].any(axis=(0, 2))
+    return ~changing & (np.arange(form.size) > 0)
+
+
+def without_copies_of_x(change: np.ndarray) -> np.ndarray:
+    """Memory that follows x, such as the previous iterate, becomes its small difference from x."""
+    basis = np.eye(len(change))
+    from_x, from_memory = change[:, 0], change[:, 1:]
+    following = np.linalg.lstsq(from_memory, -from_x)[0]
+    if np.allclose(from_memory @ following, -from_x, rtol=0, atol=NEGLIGIBLE):
+        basis[1:, 0] = -np.where(abs(following) > NEGLIGIBLE, following, 0)
+    return basis
+
+
+def with_invariants(changes: np.ndarray) -> np.ndarray:
+    """Each combination of the rows of `changes` that is 0, as bias corrections have, replaces a memory component."""
+    basis = np.eye(len(changes))
+    directions, strengths, _ = np.linalg.svd(changes)
+    invariants = directions.T[strengths < NEGLIGIBLE]
+    in_memory = invariants[:, 1:]
+    if abs(in_memory).max(initial=0) < NEGLIGIBLE:
+        return basis
+
+    from scipy.linalg import qr
+
+    # Pivoting picks the components in which the invariants are most independent, so the basis is well conditioned.
+    rotation, triangle, pivots = qr(in_memory, pivoting=True)
+    rank = np.count_nonzero(abs(triangle.diagonal()) > NEGLIGIBLE)
+    reduced = np.linalg.solve(triangle[:rank, :rank], rotation.T[:rank] @ invariants)
+    basis[1 + pivots[:rank]] = np.where(abs(reduced) > NEGLIGIBLE, reduced, 0)
+    return basis
+
+
+def transformed(coefficients: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """The last input is the gradient, which stays as it is."""
+    inputs = np.eye(len(basis) + 1)
+    inputs[:-1, :-1] = np.linalg.inv(basis)
+    inputs[abs(inputs) < NEGLIGIBLE] = 0
+    return product_without_rounding(product_without_rounding(basis, coefficients), inputs)
+
+
+def product_without_rounding(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The matrix product, with an exact 0 wherever its terms cancel."""
+    product = left @ right
+    return np.where(abs(product) > NEGLIGIBLE * (abs(left) @ abs(right)), product, 0)

@@ -10,11 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from dsgd_transient.algorithms.interpreter import Interpreter
 from dsgd_transient.algorithms.linear import LinearForm, linear_form_if_any
-from dsgd_transient.algorithms.rule import Rule
-from dsgd_transient.model.schedules import Decaying
+from dsgd_transient.algorithms.rule import Interpreter, Rule
 from dsgd_transient.networks.network import Network
+from dsgd_transient.steps import Decaying
 
 VANISHING_STEP = 1e-30
 UNSTABLE = 1e-7
@@ -26,25 +25,25 @@ PILOT_STEPS = 4000
 PROBE_GAP, PROBE_STEPS = 0.25, 400
 
 
-def mode_decays(network: Network) -> np.ndarray | None:
+def sampled_eigenvalues(network: Network) -> np.ndarray | None:
     """1 − λ by exchange and mode: the slowest modes, the fastest, and some between. None if there are no modes."""
-    if (decays := network.mixing.mode_decays) is None:
+    if (deltas := network.mixing.shared_eigenvalues) is None:
         return None
-    by_speed = np.argsort(abs(decays).sum(axis=0), kind="stable")
+    by_speed = np.argsort(abs(deltas).sum(axis=0), kind="stable")
     places = np.geomspace(1, len(by_speed), SAMPLED_MODES // 2).astype(int) - 1
-    return decays[:, by_speed[np.union1d(places, len(by_speed) - 1 - places)]]
+    return deltas[:, by_speed[np.union1d(places, len(by_speed) - 1 - places)]]
 
 
-def growth_rates(form: LinearForm, decays: np.ndarray, local_steps: int, step: float, curvature: float) -> np.ndarray:
+def growth_rates(form: LinearForm, deltas: np.ndarray, local_steps: int, step: float, curvature: float) -> np.ndarray:
     """|z| − 1 by mode, for each eigenvalue z of one period's matrix, with the gradient `curvature`·x."""
 
-    def change(decays: np.ndarray) -> np.ndarray:
-        return form.closed_loop(np.array([step]), decays, curvature)[0][0]
+    def change(deltas: np.ndarray) -> np.ndarray:
+        return form.closed_loop(np.array([step]), deltas, curvature)[0][0]
 
     # Products are carried as P − I, since P itself would round a slow decay away.
     alone = np.linalg.matrix_power(np.eye(form.size) + change(np.zeros(1)), local_steps - 1) - np.eye(form.size)
     total = np.zeros((form.size, form.size))
-    for exchange in decays:
+    for exchange in deltas:
         for later in (alone, change(exchange)):
             total = total + later + later @ total
     if not np.isfinite(total).all():
@@ -56,9 +55,9 @@ def growth_rates(form: LinearForm, decays: np.ndarray, local_steps: int, step: f
 def is_unstable(rule: Rule, network: Network) -> bool:
     """Whether some mode is known to grow, however short the step."""
     form, mixing = linear_form_if_any(rule), network.mixing
-    if form is None or form.is_dsgd or mixing.random or (decays := mixing.mode_decays) is None:
+    if form is None or form.is_dsgd or mixing.random or (deltas := mixing.shared_eigenvalues) is None:
         return False
-    distinct = np.unique(decays, axis=1)
+    distinct = np.unique(deltas, axis=1)
     return bool(growth_rates(form, distinct, mixing.local_steps, VANISHING_STEP, 0).max() > UNSTABLE)
 
 
@@ -69,10 +68,10 @@ def consensus_rate(rule: Rule, network: Network) -> float:
         return gap * probed_slowdown(rule)
     if form.is_dsgd:
         return gap
-    decays = mode_decays(network)
-    if decays is None:
-        decays = np.full((len(mixing.rounds), 1), gap * mixing.local_steps)
-    rates = -growth_rates(form, decays, mixing.local_steps, VANISHING_STEP, 0) / mixing.period
+    deltas = sampled_eigenvalues(network)
+    if deltas is None:
+        deltas = np.full((len(mixing.rounds), 1), gap * mixing.local_steps)
+    rates = -growth_rates(form, deltas, mixing.local_steps, VANISHING_STEP, 0) / mixing.period
     # Memory that never changes has the rate 0, and holds nothing up.
     return float(rates[rates > 1e-9 * gap].min(initial=gap))
 
@@ -101,7 +100,7 @@ def stabilised(schedule: Decaying, rule: Rule, network: Network, curvatures: tup
     form = linear_form_if_any(rule)
     if form is None or (form.is_dsgd and network.mixing.doubly_stochastic):
         return schedule
-    if (decays := mode_decays(network)) is None:
+    if (deltas := sampled_eigenvalues(network)) is None:
         offsets = (replace(schedule, offset=schedule.offset * 2**doubling) for doubling in range(20))
         return next((each for each in offsets if pilot_is_calm(each, rule, network, curvatures)), schedule)
 
@@ -110,7 +109,7 @@ def stabilised(schedule: Decaying, rule: Rule, network: Network, curvatures: tup
     while starts[-1] <= 2 * calm_since:
         t = starts[-1]
         stride, step = max(1, round(t * (2 ** (1 / 8) - 1))), schedule.scale / t**schedule.power
-        rate = max(growth_rates(form, decays, network.mixing.local_steps, step, each).max() for each in curvatures)
+        rate = max(growth_rates(form, deltas, network.mixing.local_steps, step, each).max() for each in curvatures)
         if rate > UNSTABLE * min(1, step * curvatures[0]) + 1e-12:
             calm_since = t + stride
         elif len(starts) == 1:

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from dsgd_transient.algorithms.algorithm import Algorithm
 from dsgd_transient.algorithms.compressors import Compression, Compressor
-from dsgd_transient.algorithms.record import Algorithm
-from dsgd_transient.algorithms.rule import Rule, Start
-from dsgd_transient.algorithms.symbols import Draws, Symbol, operand
+from dsgd_transient.algorithms.rule import Draws, Rule, Start, Symbol, operand
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.algorithms.record import Order
 from dsgd_transient.engines.catalogue import ENGINES
 
 SERIES = ["experiment", "algorithm", "engine"]

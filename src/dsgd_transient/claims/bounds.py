@@ -7,7 +7,7 @@ import pandas as pd
 
 from dsgd_transient.claims.scenarios import Scenario
 from dsgd_transient.claims.verdicts import Inequality
-from dsgd_transient.networks.sources import network
+from dsgd_transient.networks.building import network
 
 
 def lemma_9_5(scenario: Scenario) -> Inequality:

@@ -10,9 +10,9 @@ from dsgd_transient.claims.published import PUBLISHED, Progression, PublishedCla
 from dsgd_transient.engines.catalogue import ENGINES, EngineKind
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.sources import network
+from dsgd_transient.networks.building import network
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Trial
 
 MARGIN = 0.25
 """Half of ½, the least difference between two of the published exponents. Over these sizes it absorbs a logarithm."""

@@ -8,8 +8,8 @@ import numpy as np
 from dsgd_transient.claims.bounds import shifted
 from dsgd_transient.claims.scenarios import Scenario
 from dsgd_transient.claims.verdicts import Growth
+from dsgd_transient.networks.building import network
 from dsgd_transient.networks.network import Network
-from dsgd_transient.networks.sources import network
 
 SIZES = np.array([64, 128, 256, 512])
 GAPS = np.array([1e-3, 1e-4, 1e-5, 1e-6])

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.algorithms.record import Order
 from dsgd_transient.problems.quadratic import Quadratic
 
 

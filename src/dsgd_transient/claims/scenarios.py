@@ -10,14 +10,13 @@ from dsgd_transient.claims.constants import Constants
 from dsgd_transient.engines.catalogue import engine_named
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
-from dsgd_transient.model.curves import recorded_steps
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.oracle import Oracle
-from dsgd_transient.model.schedules import Step, from_theta
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.networks.building import network
 from dsgd_transient.networks.network import Network
-from dsgd_transient.networks.sources import network
 from dsgd_transient.problems.quadratic import Quadratic
+from dsgd_transient.steps import Step, from_theta
+from dsgd_transient.trials.curves import log_grid
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Oracle, Trial
 
 ENGINE = "exact"
 CURVATURES = ((1.0,), (0.5, 1.0), (2.0, 3.0, 10.0))
@@ -103,7 +102,7 @@ class Scenario:
         steps = [
             *range(CONSECUTIVE + 1),
             self.constants.burn_in - self.shift,
-            *recorded_steps(self.horizon),
+            *log_grid(self.horizon),
         ]
         return self.errors_at(np.unique(np.minimum(steps, self.horizon)))
 

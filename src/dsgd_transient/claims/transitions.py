@@ -7,8 +7,8 @@ import numpy as np
 
 from dsgd_transient.claims.constants import Assumptions
 from dsgd_transient.claims.scenarios import CONSECUTIVE, Scenario, describe, small_networks
-from dsgd_transient.model.seeds import seed_for
 from dsgd_transient.networks.network import Network
+from dsgd_transient.seeds import seed_for
 
 KINDS_OF_OBJECTIVE = ("a shared Hessian", "unequal Hessians", "log-cosh terms")
 CURVATURE_RANGES = ((1.0, 1.0), (0.5, 0.95), (1.0, 3.0), (2.0, 20.0))

@@ -8,7 +8,7 @@ from dsgd_transient.errors import InputError
 
 if TYPE_CHECKING:
     from dsgd_transient.engines.protocol import Engine
-    from dsgd_transient.model.trial import Trial
+    from dsgd_transient.trials.trial import Trial
 
 
 @dataclass(frozen=True)

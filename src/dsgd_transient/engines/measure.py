@@ -3,15 +3,15 @@
 from bisect import bisect_left
 from dataclasses import replace
 
+from dsgd_transient.algorithms.asymptotics import cancels_heterogeneity
 from dsgd_transient.algorithms.linear import linear_form_if_any
-from dsgd_transient.algorithms.properties import cancels_heterogeneity
 from dsgd_transient.algorithms.stability import stabilised
-from dsgd_transient.analysis.outlook import outlook, too_short
 from dsgd_transient.engines.protocol import Engine, Workspace
-from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import Estimate, Goal, Measurement
-from dsgd_transient.model.schedules import Decaying, offset_for
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.steps import Decaying, offset_for
+from dsgd_transient.theory.asymptotics import asymptotic_ratio, too_short
+from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.estimates import Estimate, Goal, Measurement
+from dsgd_transient.trials.trial import Trial
 
 GLIMPSE = 10_000
 """Where the rule itself shows that there is no transient time, its curves are followed only this far."""
@@ -23,11 +23,11 @@ LEAST_NOISE = 1e-26
 def measure(engine: Engine, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
     engine.require(trial)
     if trial.unstable:
-        steps = recorded_steps(min(GLIMPSE, goal.max_steps), trial.network.mixing.period)
+        steps = log_grid(min(GLIMPSE, goal.max_steps), trial.network.mixing.period)
         note = "The rule is unstable on these weights, however short the step."
         return Measurement(Estimate("diverged", note=note), before_blow_up(engine.curves(trial, steps, 8, workspace)))
     if foregone := foregone_conclusion(trial, goal):
-        steps = recorded_steps(goal.horizon or min(GLIMPSE, goal.max_steps), trial.network.mixing.period)
+        steps = log_grid(goal.horizon or min(GLIMPSE, goal.max_steps), trial.network.mixing.period)
         runs = goal.runs if goal.horizon else min(goal.runs, GLIMPSE_RUNS)
         found = Measurement(foregone, engine.curves(trial, steps, runs, workspace))
     else:
@@ -46,7 +46,7 @@ def gather(engine: Engine, trial: Trial, goal: Goal, workspace: Workspace, numbe
 
 def foregone_conclusion(trial: Trial, goal: Goal) -> Estimate | None:
     """What the rule and the problem show without a run."""
-    if cause := outlook(trial, goal.threshold).never:
+    if cause := asymptotic_ratio(trial, goal.threshold).never:
         return Estimate("never", note=cause)
     form, model = linear_form_if_any(trial.uncompressed), trial.oracle.model
     if form and model and 0 < model.total_noise < LEAST_NOISE * model.heterogeneity and cancels_heterogeneity(form):
@@ -83,7 +83,7 @@ def curing_offset(engine: Engine, trial: Trial, schedule: Decaying, blow_up: flo
     if instance.curvature_range:
         cautious = replace(schedule, offset=offset_for(first_step, schedule.scale, schedule.power))
         first_step = stabilised(cautious, trial.uncompressed, trial.network, instance.curvature_range).at(0).item()
-    steps = recorded_steps(max(2000, blow_up), trial.network.mixing.period)
+    steps = log_grid(max(2000, blow_up), trial.network.mixing.period)
     for attempt in range(TRIED_OFFSETS):
         offset = offset_for(first_step / 3**attempt, schedule.scale, schedule.power)
         curves = engine.curves(replace(trial, schedule=replace(schedule, offset=offset)), steps, 8, Workspace())

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.curves import Curves
-from dsgd_transient.model.estimates import Goal, Measurement
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.curves import Curves
+from dsgd_transient.trials.estimates import Goal, Measurement
+from dsgd_transient.trials.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Engine(ABC):
 
     @abstractmethod
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
-        """The errors at `steps`, which come from `recorded_steps`."""
+        """The errors at `steps`, which come from `log_grid`."""
 
     @abstractmethod
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:

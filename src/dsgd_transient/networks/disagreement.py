@@ -8,12 +8,12 @@ are replaced by their mean.
 
 import numpy as np
 
-from dsgd_transient.networks.exchanges import Exchanges
+from dsgd_transient.networks.gaps import Exchanges
 from dsgd_transient.networks.spectra import top_direction
 
 
 def largest(exchanges: Exchanges, local_steps: int) -> np.ndarray:
-    if exchanges.decays is None:
+    if exchanges.laplacian_eigenvalues is None:
         return top_direction(_dense_form(exchanges, local_steps))[1]
     form = _form_by_mode(exchanges, local_steps)
     top = np.isclose(form, form.max(), rtol=1e-7, atol=1e-20)
@@ -22,12 +22,12 @@ def largest(exchanges: Exchanges, local_steps: int) -> np.ndarray:
 
 def _form_by_mode(exchanges: Exchanges, local_steps: int) -> np.ndarray:
     """The form's eigenvalues, from mode 1 on."""
-    assert exchanges.decays is not None
-    eigenvalues = [1 - decays[1:] for decays in exchanges.decays]
+    assert exchanges.laplacian_eigenvalues is not None
+    eigenvalues = [1 - deltas[1:] for deltas in exchanges.laplacian_eigenvalues]
     from_rest = np.zeros(exchanges.n - 1)
     for factor in eigenvalues:
         from_rest = factor * (from_rest + local_steps)
-    lag, form = from_rest / exchanges.period_decays()[1:], np.zeros(exchanges.n - 1)
+    lag, form = from_rest / exchanges.period_eigenvalues()[1:], np.zeros(exchanges.n - 1)
     for factor in eigenvalues:
         form += abs(lag + (local_steps - 1) / 2) ** 2
         lag = factor * (lag + local_steps)

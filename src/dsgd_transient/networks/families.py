@@ -1,14 +1,19 @@
-"""The graphs of the named families."""
+"""The named families of networks: the graph of each, and its record."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.graphs import Graph
+from dsgd_transient.readers.limits import MAX_AGENTS
 
 ATTEMPTS = 200
+
+MAX_CYCLIC_AGENTS = 131_072
+"""The limit where the spectrum is a Fourier transform and the links are few."""
 
 
 def ring(n: int) -> Graph:
@@ -155,3 +160,56 @@ def first(draw: Callable[[], Graph], accept: Callable[[Graph], bool], remedy: st
         if accept(graph := draw()):
             return graph
     raise InputError(f"none of {ATTEMPTS} random graphs of {graph.n} agents was well connected. {remedy}")
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    label: str
+    """Its words in a sentence or a legend."""
+    colour: str
+    marker: str
+    build: Callable[..., Graph | list[Graph]]
+    """The graph of n agents, or the graphs of one period. With an `option`, it also takes a generator and that."""
+    option: str | None = None
+    """The one setting of a family that is drawn at random."""
+    directed: bool = False
+    changing: bool = False
+    """Whether the links differ from step to step."""
+    matched: bool = False
+    """Whether each step uses a random matching of the graph."""
+    largest: int = MAX_AGENTS
+
+
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        Family("ring", "ring", "#0173B2", "o", ring, largest=MAX_CYCLIC_AGENTS),
+        Family("grid", "grid", "#DE8F05", "s", grid),
+        Family("expander", "expander", "#029E73", "^", expander, option="degree"),
+        Family("torus", "torus", "#D55E00", "D", torus, largest=MAX_CYCLIC_AGENTS),
+        Family("path", "path", "#56B4E9", "v", path),
+        Family("star", "star", "#CC78BC", "*", star),
+        Family("complete", "complete graph", "#949494", "h", complete),
+        Family("hypercube", "hypercube", "#CA9161", "p", hypercube, largest=MAX_CYCLIC_AGENTS),
+        Family("exponential", "exponential graph", "#332288", ">", exponential, largest=MAX_CYCLIC_AGENTS),
+        Family("erdos_renyi", "Erdős–Rényi graph", "#FBAFE4", "<", erdos_renyi, option="probability"),
+        Family("geometric", "geometric graph", "#999933", "d", geometric, option="radius"),
+        Family(
+            "directed_ring", "directed ring", "#882255", "P", directed_ring,
+            directed=True, largest=MAX_CYCLIC_AGENTS,
+        ),
+        Family(
+            "directed_exponential", "directed exponential graph", "#117733", "X", directed_exponential,
+            directed=True, largest=MAX_CYCLIC_AGENTS,
+        ),
+        Family(
+            "one_peer_exponential", "one-peer exponential graph", "#CC6677", "8", one_peer_exponential,
+            directed=True, changing=True, largest=MAX_CYCLIC_AGENTS,
+        ),
+        Family("random_matching", "random matching", "#222222", "H", complete, changing=True, matched=True),
+    )
+}  # fmt: skip
+
+
+OPTIONS = {family.name: family.option for family in FAMILIES.values() if family.option}

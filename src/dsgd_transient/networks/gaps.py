@@ -1,33 +1,137 @@
-"""How much of the agents' disagreement one period removes. J is 11ᵀ/n, and Π the product of the period's matrices."""
+"""The spectral gap: how much of the agents' disagreement one period of exchanges removes.
+
+J is 11ᵀ/n, and Π the product of the period's matrices.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
-from dsgd_transient.networks.exchanges import Exchanges
+from dsgd_transient.errors import InputError
 from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.rounds import Round, Side
-from dsgd_transient.networks.spectra import top_direction
+from dsgd_transient.networks.spectra import Spectrum, top_direction
+
+SAMPLING_WORK = 3e10
+"""The multiplications spent on a mean matrix that has no closed form: a few seconds."""
 
 SAMPLED_LINKS = 2_000_000
 """The draws of links behind a gap that has no closed form. They make up to 2,000 periods."""
 
 
+def repeated(deltas: np.ndarray, times: int) -> np.ndarray:
+    """Turn 1 − λ into 1 − λ^times, by a geometric sum, which does not cancel."""
+    return deltas * np.polyval(np.ones(times), 1 - deltas)
+
+
+@dataclass(frozen=True, eq=False)
+class Exchanges:
+    """Each of `rounds` in turn, applied `gossip_rounds` times. A link that may fail has its mean weight."""
+
+    rounds: tuple[Round, ...]
+    gossip_rounds: int
+    link_failure: float
+
+    @property
+    def n(self) -> int:
+        return self.rounds[0].graph.n
+
+    @property
+    def fixed_symmetric(self) -> bool:
+        return len(self.rounds) == 1 and not self.rounds[0].graph.directed
+
+    @property
+    def spectrum(self) -> Spectrum:
+        """The shared eigenvectors, if `deltas` is not None."""
+        return self.rounds[0].spectrum if self.fixed_symmetric else self.rounds[0].fourier_modes
+
+    @cached_property
+    def laplacian_eigenvalues(self) -> list[np.ndarray] | None:
+        """Each exchange's 1 − λ by mode, which may be complex. None if the exchanges share no known eigenvectors."""
+        if self.fixed_symmetric:
+            once = [self.spectrum.laplacian_eigenvalues]
+        elif all(each.circulant for each in self.rounds):
+            once = [each.fourier_modes.complex_eigenvalues for each in self.rounds]
+        else:
+            return None
+        return [repeated(deltas * (1 - self.link_failure), self.gossip_rounds) for deltas in once]
+
+    def period_eigenvalues(self) -> np.ndarray:
+        """1 − λ of the whole period's product, by mode."""
+        assert self.laplacian_eigenvalues is not None
+        total = self.laplacian_eigenvalues[0]
+        for deltas in self.laplacian_eigenvalues[1:]:
+            total = total + deltas * (1 - total)
+        return total
+
+    def matrices(self, side: Side) -> Iterator[np.ndarray]:
+        for each in self.rounds:
+            yield np.linalg.matrix_power(each.scaled(1 - self.link_failure).dense(side), self.gossip_rounds)
+
+    def product(self, side: Side) -> np.ndarray:
+        return _in_turn(self.matrices(side))
+
+    def overlap(self) -> float:
+        """The mean of n·π_Rᵀπ_C. Over a period, π_C is carried forward by each C, and π_R backward by each R.
+
+        If links fail, π_C depends on the past and π_R on the future, so each can be taken from the mean matrices.
+        """
+        means = self._sampled_matrices if self.link_failure and self.gossip_rounds > 1 else self.matrices
+        pulls, pushes = list(means("rows")), list(means("columns"))
+        shares = [_perron(_in_turn(pushes))]
+        for push in pushes[:-1]:
+            shares.append(push @ shares[-1])
+        influence, overlaps = _perron(_in_turn(pulls).T), []
+        for pull, share in zip(reversed(pulls), reversed(shares), strict=True):
+            influence = influence @ pull
+            overlaps.append(self.n * influence @ share)
+        return float(np.mean(overlaps))
+
+    def _sampled_matrices(self, side: Side) -> Iterator[np.ndarray]:
+        """All of a step's rounds meet the same failures, so the mean of their product is not that of `matrices`."""
+        cost = len(self.rounds) * max(self.n, 128) ** 3 * np.log2(self.gossip_rounds)
+        samples = int(min(SAMPLING_WORK / cost, 4000))
+        if samples < 16:
+            raise InputError(
+                f"push-pull's step cannot be set for {self.n:,} agents with failing one-way links and "
+                f"{self.gossip_rounds} gossip rounds. Remove gossip_rounds, or use fewer agents"
+            )
+        rng = np.random.default_rng(0)
+        for each in self.rounds:
+            draws = (each.scaled(rng.random(len(each.graph.links)) >= self.link_failure) for _ in range(samples))
+            powers = (np.linalg.matrix_power(draw.dense(side), self.gossip_rounds) for draw in draws)
+            yield reduce(np.add, powers) / samples
+
+
+def _in_turn(matrices: Iterable[np.ndarray]) -> np.ndarray:
+    return reduce(lambda product, matrix: matrix @ product, matrices)
+
+
+def _perron(matrix: np.ndarray) -> np.ndarray:
+    """The π with Cπ = π and sum 1, for a C whose columns sum to 1."""
+    n = len(matrix)
+    return np.linalg.solve(np.eye(n) - matrix + 1 / n, np.full(n, 1 / n))
+
+
 def by_norm(exchanges: Exchanges) -> float:
     """1 − ‖Π − J‖₂, for doubly stochastic matrices."""
-    if exchanges.decays is not None:
-        return _by_mode(exchanges.period_decays())
+    if exchanges.laplacian_eigenvalues is not None:
+        return _by_mode(exchanges.period_eigenvalues())
     return 1 - float(np.linalg.norm(exchanges.product("rows") - 1 / exchanges.n, 2))
 
 
 def by_eigenvalue(exchanges: Exchanges, side: Side) -> float:
     """1 − |λ₂| of Π. Subtracting J moves the eigenvalue 1 to 0, and no other."""
-    if exchanges.decays is not None:
-        return _by_mode(exchanges.period_decays())
+    if exchanges.laplacian_eigenvalues is not None:
+        return _by_mode(exchanges.period_eigenvalues())
     return 1 - float(abs(np.linalg.eigvals(exchanges.product(side) - 1 / exchanges.n)).max())
 
 
 def of_matching(exchanges: Exchanges) -> float:
     """Averaging in pairs is a projection, so E[WᵀW] is the mean W."""
-    return _from_square(exchanges.period_decays()[1])
+    return _from_square(exchanges.period_eigenvalues()[1])
 
 
 def in_mean_square(exchanges: Exchanges) -> float:
@@ -41,12 +145,12 @@ def in_mean_square(exchanges: Exchanges) -> float:
     return _from_square(loss if exchanges.gossip_rounds == 1 else _sampled_loss(exchanges, direction))
 
 
-def _by_mode(decays: np.ndarray) -> float:
+def _by_mode(deltas: np.ndarray) -> float:
     """The least 1 − |λ| outside the consensus, without cancellation."""
-    decays = decays[1:]
-    if np.isrealobj(decays):
-        return float(min(decays.min(), 2 - decays.max()))
-    return float(((2 * decays.real - abs(decays) ** 2) / (1 + abs(1 - decays))).min())
+    deltas = deltas[1:]
+    if np.isrealobj(deltas):
+        return float(min(deltas.min(), 2 - deltas.max()))
+    return float(((2 * deltas.real - abs(deltas) ** 2) / (1 + abs(1 - deltas))).min())
 
 
 def _from_square(loss: float) -> float:
@@ -60,8 +164,8 @@ def _cyclic_loss(exchanges: Exchanges) -> tuple[float, np.ndarray]:
     With L(w) the Laplacian of the weights w, and q = 1 − p, E[W²] = (I − qL(w))² + 2pq·L(w²).
     """
     only, failure = exchanges.rounds[0], exchanges.link_failure
-    mean = (1 - failure) * only.spectrum.decays
-    variance = 2 * failure * (1 - failure) * only.scaled(only.pull_weights).spectrum.decays
+    mean = (1 - failure) * only.spectrum.laplacian_eigenvalues
+    variance = 2 * failure * (1 - failure) * only.scaled(only.pull_weights).spectrum.laplacian_eigenvalues
     losses = mean * (2 - mean) - variance
     least = losses[1:].min()
     return least, only.spectrum.direction(np.isclose(losses, least, rtol=1e-7, atol=0))

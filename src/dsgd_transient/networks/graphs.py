@@ -8,9 +8,6 @@ from numpy.typing import ArrayLike
 
 from dsgd_transient.errors import InputError
 
-MAX_AGENTS = 8192
-"""Graphs without a known symmetry need a dense eigendecomposition, which takes 2 GB at this size."""
-
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -69,10 +66,3 @@ class Graph:
             f"the network is {fault}: it has {len(sizes)} parts, and the smallest holds only {names}. "
             f"Link the parts{both_ways}, or keep one"
         )
-
-
-def require_agents(n: int) -> None:
-    if n < 2:
-        raise InputError(f"the network has {n} {'agent' if n else 'agents'}. Give at least 2")
-    if n > MAX_AGENTS:
-        raise InputError(f"the network has more than {MAX_AGENTS} agents, which is the limit. Give a smaller one")

@@ -1,15 +1,15 @@
 """Check a user's mixing matrix, or stack of them. Messages count rows and columns from 1."""
 
-from typing import Any
+from fractions import Fraction
+from itertools import takewhile
 
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import Graph, require_agents
-from dsgd_transient.networks.mixing import Mixing, require_affordable
-from dsgd_transient.networks.rounding import SINGLE, restore, rounding_errors, sums_to_one, unexplained
+from dsgd_transient.networks.graphs import Graph
+from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.rounds import Round, Side
-from dsgd_transient.readers.opening import about, parsing
+from dsgd_transient.readers.opening import about
 
 ROWS, COLUMNS = 1, 0
 """The axes that NumPy sums over."""
@@ -17,6 +17,9 @@ ROWS, COLUMNS = 1, 0
 _ASYMMETRY = 1.5e-6
 # What 1 − Σ w leaves of a zero is no link.
 _DUST = 1e-13
+
+SINGLE = float(np.finfo(np.float32).eps)
+_DOUBLE = float(np.finfo(np.float64).eps)
 
 
 def given_mixing(stack: np.ndarray) -> Mixing:
@@ -68,28 +71,83 @@ def stochastic(matrix: np.ndarray) -> tuple[np.ndarray, list[int]]:
     return (restored + restored.T) / 2 if symmetric else restored, axes
 
 
-def require_square(shape: tuple[int, ...]) -> None:
-    """Refuse all but a square matrix or a stack of them, before it is loaded."""
-    if len(shape) == 3 and shape[0] == shape[1] != shape[2]:
-        raise InputError(f"the stack's shape is {shape}. Put its steps first, as np.moveaxis(stack, 2, 0) does")
-    if len(shape) not in (2, 3) or shape[-1] != shape[-2] or not shape[0]:
-        raise InputError(f"the matrix is not square: its shape is {shape}. Give an n × n matrix, or a stack of them")
-    require_agents(shape[-1])
-    if len(shape) == 3 and shape[0] > 1:
-        require_affordable(shape[-1], shape[0])
+def sums_to_one(matrix: np.ndarray, axes: list[int]) -> bool:
+    """Whether each sum is 1 to the machine precision of a sum of that many terms."""
+    slack = _DOUBLE * ((matrix != 0) / 2 + 2 * abs(matrix))
+    return all((abs(matrix.sum(axis) - 1) <= slack.sum(axis)).all() for axis in axes)
 
 
-def real_stack(values: Any) -> np.ndarray:
-    """Finite real numbers, of shape (matrices, n, n)."""
-    if hasattr(values, "toarray"):
-        require_square(values.shape)
-        values = values.toarray()
-    elif isinstance(values, list | tuple):
-        values = [real_stack(item)[0] if hasattr(item, "toarray") else item for item in values]
-    with parsing("a square of real numbers", "Give n rows of n weights"):
-        numbers = np.asarray(values)
-        require_square(numbers.shape)
-        numbers = numbers.astype(complex if np.iscomplexobj(numbers) else float, copy=False)
-    for *_, row, column in np.argwhere(~np.isfinite(numbers) | (numbers.imag != 0))[:1]:
-        raise InputError(f"row {row + 1}, column {column + 1} is not a finite real number. Fill in a weight")
-    return numbers.real.reshape(-1, *numbers.shape[-2:])
+def rounding_errors(matrix: np.ndarray) -> np.ndarray:
+    """Bound each entry's error: by fixed decimals or float32 if they explain the sums, else by significant digits."""
+    present = abs(matrix) > 1e-300
+    sizes = abs(matrix[present])
+    errors = np.zeros_like(matrix)
+    errors[present] = _last_place(sizes) / 2 + SINGLE * sizes
+    if unexplained(matrix, errors, 0).size and unexplained(matrix, errors, 1).size:
+        decades = 10 ** np.ceil(np.log10(sizes))
+        errors[present] = np.maximum(errors[present], _last_place(sizes / decades) * decades / 2 + SINGLE * sizes)
+    return errors
+
+
+def unexplained(matrix: np.ndarray, errors: np.ndarray, axis: int) -> np.ndarray:
+    # The last term allows for a diagonal that was computed in single precision, or by a solver.
+    return np.flatnonzero(abs(matrix.sum(axis) - 1) > errors.sum(axis) + 8 * SINGLE)
+
+
+def _last_place(values: np.ndarray) -> float:
+    """The last decimal place in use. One decimal counts as two: 0.3 is not taken for a third."""
+    distinct = np.unique(values)
+    for decimals in range(2, 16):
+        if (abs(distinct.round(decimals) - distinct) <= SINGLE / 2 * distinct).all():
+            return 10.0**-decimals
+    return 0.0
+
+
+def restore(matrix: np.ndarray, errors: np.ndarray, axes: list[int]) -> np.ndarray:
+    """The stochastic matrix, with the same zeros, that this one was most likely rounded from."""
+    nearest = _nearest_stochastic(matrix, errors, axes)
+    if abs(nearest - matrix).max() < 1e-10:
+        return nearest
+    # The usual rules weigh links by simple fractions. Take those if they round to the whole of the saved matrix.
+    links = (matrix != 0) & ~np.eye(len(matrix), dtype=bool)
+    weights, first, positions = np.unique(matrix[links], return_index=True, return_inverse=True)
+    estimates = np.bincount(positions, nearest[links]) / np.bincount(positions)
+    fractions = list(takewhile(bool, map(_simple_fraction, weights, errors[links][first], estimates)))
+    if len(fractions) < len(weights):
+        return nearest
+    simple = np.zeros_like(matrix)
+    simple[links] = np.array(fractions)[positions]
+    np.fill_diagonal(simple, np.where(matrix.diagonal() != 0, 1 - simple.sum(axes[0]), 0))
+    fits = (abs(simple - matrix) <= errors).all() and (np.sign(simple) == np.sign(matrix)).all()
+    return simple if fits and sums_to_one(simple, axes) else nearest
+
+
+def _simple_fraction(weight: float, error: float, estimate: float) -> float:
+    """A fraction too simple to be within `error` of `weight` by chance, or the 1/k nearest `estimate`, or zero."""
+    if error == 0:
+        return 0.0
+    simplest = float(Fraction(weight).limit_denominator(max(1, int((4 * error) ** -0.5))))
+    # 0.017 could be 1/58, 1/59 or 1/60; the sums tell which.
+    candidates = (simplest, 1 / (round(1 / estimate) or 1), 1 / (round(1 / weight) or 1))
+    return next((fraction for fraction in candidates if abs(fraction - weight) <= error), 0.0)
+
+
+def _nearest_stochastic(matrix: np.ndarray, errors: np.ndarray, axes: list[int]) -> np.ndarray:
+    """The least change, in units of each entry's error, that makes the sums 1."""
+    from scipy.sparse import csr_array, linalg, vstack
+
+    entries = np.nonzero(matrix)
+    count = len(entries[0])
+    sums = vstack([csr_array((np.ones(count), (entries[1 - axis], np.arange(count)))) for axis in axes])
+    restored = matrix.copy()
+    for _ in range(50):
+        # A small weight moves less, and never by more than half, so that it keeps its sign.
+        halves = abs(restored[entries]) / 2
+        units = np.minimum(errors[entries], halves)
+        scales = (sums @ units**2) ** -0.5
+        shortfalls = np.concatenate([1 - restored.sum(axis) for axis in axes])
+        moves = linalg.lsqr(sums * units * scales[:, None], shortfalls * scales, atol=1e-10, btol=1e-10)[0]
+        restored[entries] += np.clip(units * moves, -halves, halves)
+        if sums_to_one(restored, axes) and (abs(restored - matrix) <= 4 * errors + 16 * SINGLE).all():
+            return restored
+    raise InputError("the matrix's sums miss 1, and none with the same zeros rounds to it. Save it with more decimals")

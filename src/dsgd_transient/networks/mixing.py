@@ -6,30 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dsgd_transient.errors import InputError
 from dsgd_transient.networks import disagreement, gaps
-from dsgd_transient.networks.exchanges import Exchanges, repeated
+from dsgd_transient.networks.gaps import Exchanges, repeated
 from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.rounds import Round, Side
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-MAX_GENERAL_AGENTS = 2048
-"""The limit for users' directed graphs and stacks, whose gap needs dense products and unsymmetric eigenvalues."""
-MAX_STACK_ENTRIES = 2**25
-
-
-def require_affordable(n: int, matrices: int) -> None:
-    """Refuse a user's directed or changing network that is too large."""
-    if n > MAX_GENERAL_AGENTS:
-        raise InputError(
-            f"a directed or changing network of your own may have {MAX_GENERAL_AGENTS:,} agents, and this has {n:,}. "
-            "Give a smaller one, or use a family"
-        )
-    most = min(1024, MAX_STACK_ENTRIES // n**2)
-    if matrices > most:
-        raise InputError(f"a period of {n} agents may have {most:,} matrices, not {matrices:,}. Give a shorter one")
 
 
 @dataclass(frozen=True)
@@ -174,15 +157,15 @@ class Mixing:
             return False
         # By Gershgorin's theorem there is none if every agent gives the others half of its weight at most.
         only = self.rounds[0]
-        return only.is_lazy or bool(repeated(only.spectrum.decays, self.gossip_rounds).max() <= 1 + 1e-9)
+        return only.is_lazy or bool(repeated(only.spectrum.laplacian_eigenvalues, self.gossip_rounds).max() <= 1 + 1e-9)
 
     @cached_property
-    def mode_decays(self) -> np.ndarray | None:
+    def shared_eigenvalues(self) -> np.ndarray | None:
         """1 − λ of the mean matrices by exchange and mode, but for the consensus. None if they share no modes."""
         if not self.doubly_stochastic:
             return None
-        if (decays := self._exchanges.decays) is not None:
-            return np.array(decays)[:, 1:]
+        if (deltas := self._exchanges.laplacian_eigenvalues) is not None:
+            return np.array(deltas)[:, 1:]
         if len(self.rounds) > 1:
             return None
         once = 1 - np.linalg.eigvals(self.rounds[0].dense())

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.exchanges import repeated
+from dsgd_transient.networks.gaps import repeated
 from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.spectra import Spectrum
@@ -94,6 +94,6 @@ class Network:
         return self.mixing.rounds[0].spectrum
 
     @cached_property
-    def decays(self) -> np.ndarray:
+    def laplacian_eigenvalues(self) -> np.ndarray:
         """1 − λ of one step for each mode, if `mixing.modal`."""
-        return repeated(self.spectrum.decays, self.mixing.gossip_rounds)
+        return repeated(self.spectrum.laplacian_eigenvalues, self.mixing.gossip_rounds)

@@ -9,12 +9,14 @@ import numpy as np
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks import gaps
-from dsgd_transient.networks.exchanges import Exchanges
-from dsgd_transient.networks.matrices import given_mixing, real_stack
-from dsgd_transient.networks.mixing import Mixing, require_affordable
+from dsgd_transient.networks.gaps import Exchanges
+from dsgd_transient.networks.graphs import Graph
+from dsgd_transient.networks.matrices import given_mixing
+from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.network import LEAST_GAP, Network
 from dsgd_transient.readers.arrays import is_binary, read_matrix
 from dsgd_transient.readers.graph_files import read_graph
+from dsgd_transient.readers.limits import real_stack, require_affordable
 from dsgd_transient.readers.links import Listing, from_adjacency, from_networkx
 from dsgd_transient.readers.opening import about, reading, suffix_of
 
@@ -38,7 +40,7 @@ def own_network(source: Any, is_matrix: bool, weights: str, directed: bool | Non
 
 
 def _of_graph(listing: Listing, topology: str, name: str, weights: str, directed: bool | None) -> Network:
-    graph, ignored = listing.graph(directed)
+    graph, ignored = _connected_graph(listing, directed)
     if graph.directed:
         require_affordable(graph.n, 1)
     network = Network(topology, "equal" if graph.directed else weights, Mixing.of_graphs([graph], weights))
@@ -78,3 +80,23 @@ def _require_agreement(network: Network, matrices: np.ndarray) -> None:
     if mixing.given == "rows" and gaps.by_eigenvalue(Exchanges(mixing.rounds, 1, 0), "rows") < LEAST_GAP:
         raise InputError("the matrix has |λ₂| ≥ 1, so its agents need not come to agree. Use (I + W)/2")
     network.gap  # noqa: B018  It refuses ρ_w ≥ 1.
+
+
+def _connected_graph(listing: Listing, directed: bool | None) -> tuple[Graph, list[str]]:
+    """The connected graph, and what was left out of it."""
+    n, listed, two_way = len(listing.names), listing.links[:, :2], listing.links[:, 2] == 0
+    both_ways = Graph.from_pairs(n, np.concatenate([listed, listed[two_way, ::-1]]), directed=True)
+    undirected = Graph.from_pairs(n, listed)
+    one_way = undirected.arrows - both_ways.arrows if listing.declared else 0
+    if one_way and directed is None:
+        raise InputError(
+            f"the graph is directed, and {one_way:,} of its links go one way only. "
+            "Set `directed` to true to keep their direction, or to false to use every link both ways"
+        )
+    if directed and len(listed) and two_way.all():
+        raise InputError("the graph declares its links undirected. Remove `directed`, or save it as directed")
+    graph = both_ways if directed else undirected
+    graph.require_connected(listing.names)
+    loops = (listed[:, 0] == listed[:, 1]).any()
+    ignored = {listing.ignored: listing.ignored, "direction": one_way and not directed, "loops": loops}
+    return graph, [what for what, found in ignored.items() if found]

@@ -96,7 +96,7 @@ class Round:
             laplacian = -self.dense()
             laplacian[np.diag_indices(self.graph.n)] += 1
             return DenseSpectrum(laplacian)
-        return self._waves(self.graph.cycles)
+        return self._fourier_modes(self.graph.cycles)
 
     @cached_property
     def circulant(self) -> bool:
@@ -111,10 +111,10 @@ class Round:
         return bool(complete and np.array_equal(by_offset[offsets], weights) and self.doubly_stochastic)
 
     @cached_property
-    def waves(self) -> CyclicSpectrum:
+    def fourier_modes(self) -> CyclicSpectrum:
         """The Fourier modes of a circulant round."""
-        return self._waves((self.graph.n,))
+        return self._fourier_modes((self.graph.n,))
 
-    def _waves(self, cycles: tuple[int, ...]) -> CyclicSpectrum:
+    def _fourier_modes(self, cycles: tuple[int, ...]) -> CyclicSpectrum:
         own = self.graph.links[:, 0] == 0
         return CyclicSpectrum(cycles, self.graph.links[own, 1], self.pull_weights[own])

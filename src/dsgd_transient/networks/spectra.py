@@ -24,7 +24,7 @@ def top_direction(form: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 class Spectrum(ABC):
-    decays: np.ndarray
+    laplacian_eigenvalues: np.ndarray
 
     @abstractmethod
     def project(self, values: np.ndarray) -> np.ndarray:
@@ -40,7 +40,9 @@ class Spectrum(ABC):
 
     def slowest_vector(self) -> np.ndarray:
         """A unit eigenvector of λ₂."""
-        return self.direction(np.isclose(self.decays, self.decays[1:].min(), rtol=1e-7, atol=0))
+        return self.direction(
+            np.isclose(self.laplacian_eigenvalues, self.laplacian_eigenvalues[1:].min(), rtol=1e-7, atol=0)
+        )
 
     def direction(self, modes: np.ndarray) -> np.ndarray:
         """A unit vector in the span of the marked modes, the same whichever basis of it the solver returned."""
@@ -50,10 +52,10 @@ class Spectrum(ABC):
 
 class DenseSpectrum(Spectrum):
     def __init__(self, laplacian: np.ndarray) -> None:
-        self.decays, self.vectors = np.linalg.eigh(laplacian)
+        self.laplacian_eigenvalues, self.vectors = np.linalg.eigh(laplacian)
         # Left to rounding, heterogeneity would leak into the consensus mode, where nothing damps it.
         self.vectors -= self.vectors.mean(axis=0)
-        self.decays[0], self.vectors[:, 0] = 0, len(laplacian) ** -0.5
+        self.laplacian_eigenvalues[0], self.vectors[:, 0] = 0, len(laplacian) ** -0.5
 
     def project(self, values: np.ndarray) -> np.ndarray:
         return self.vectors.T @ values
@@ -71,23 +73,25 @@ class CyclicSpectrum(Spectrum):
     def __init__(self, cycles: tuple[int, ...], neighbours: np.ndarray, weights: np.ndarray) -> None:
         """`neighbours` and `weights` are those of agent 0."""
         self.cycles, self.neighbours, self.weights = cycles, neighbours, weights
-        waves = np.indices(cycles).reshape(len(cycles), -1)
-        self.decays = np.zeros(waves.shape[1])
+        fourier_modes = np.indices(cycles).reshape(len(cycles), -1)
+        self.laplacian_eigenvalues = np.zeros(fourier_modes.shape[1])
         period = cycles[0]
         for neighbour, weight in zip(neighbours, weights, strict=True):
-            phase = waves[:, neighbour] @ waves % period
-            self.decays += 2 * weight * np.sin(np.pi / period * np.minimum(phase, period - phase)) ** 2
+            phase = fourier_modes[:, neighbour] @ fourier_modes % period
+            self.laplacian_eigenvalues += 2 * weight * np.sin(np.pi / period * np.minimum(phase, period - phase)) ** 2
 
     @cached_property
-    def complex_decays(self) -> np.ndarray:
-        """On one cycle, 1 − λ for the Fourier waves. Where links are one-way, `decays` is only its real part."""
-        column = np.zeros(len(self.decays))
+    def complex_eigenvalues(self) -> np.ndarray:
+        """On one cycle, 1 − λ for the Fourier waves. Where links are one-way, `deltas` is only its real part."""
+        column = np.zeros(len(self.laplacian_eigenvalues))
         column[self.neighbours] = self.weights
-        return self.decays - 1j * np.fft.fft(column).imag
+        return self.laplacian_eigenvalues - 1j * np.fft.fft(column).imag
 
     def project(self, values: np.ndarray) -> np.ndarray:
-        waves = np.fft.fftn(values.reshape(self.cycles + values.shape[1:]), axes=range(len(self.cycles)), norm="ortho")
-        return (waves.real - waves.imag).reshape(values.shape)
+        fourier_modes = np.fft.fftn(
+            values.reshape(self.cycles + values.shape[1:]), axes=range(len(self.cycles)), norm="ortho"
+        )
+        return (fourier_modes.real - fourier_modes.imag).reshape(values.shape)
 
     def expand(self, components: np.ndarray) -> np.ndarray:
         return self.project(components)  # Hartley's transform is its own inverse.

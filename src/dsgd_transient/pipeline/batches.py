@@ -49,7 +49,7 @@ class Batch:
     @property
     def parts(self) -> int:
         """The number of jobs that share the runs."""
-        if runs_per_job := self.preview.study.experiments[self.rows[0].label.entry].runs_per_job:
+        if runs_per_job := self.preview.study.experiments[self.rows[0].label.experiment].runs_per_job:
             return math.ceil(self.runs / (LANES * math.ceil(runs_per_job / LANES)))
         seconds = sum(self.preview.cost(row).seconds for row in self.rows)
         return max(1, min(math.ceil(seconds / JOB_SECONDS), self.runs // MIN_RUNS_PER_JOB))

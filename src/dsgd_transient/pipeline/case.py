@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from dsgd_transient.algorithms.choice import AlgorithmChoice, as_algorithm
-from dsgd_transient.algorithms.record import Algorithm
+from dsgd_transient.algorithms.algorithm import Algorithm
+from dsgd_transient.algorithms.catalogue import AlgorithmChoice, as_algorithm
 from dsgd_transient.engines.catalogue import ENGINES, EngineKind
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Conditions, Trial
+from dsgd_transient.networks.building import network
 from dsgd_transient.networks.network import Network
-from dsgd_transient.networks.sources import network
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
 from dsgd_transient.settings import File, Settings
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Conditions, Trial
 
 EngineName = Literal[*ENGINES]  # type: ignore[valid-type]
 

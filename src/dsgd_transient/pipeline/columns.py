@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from dsgd_transient.analysis.prediction import Prediction
-from dsgd_transient.model.estimates import Estimate
-from dsgd_transient.model.schedules import Decaying, Step
-from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.case import Case, RecentNetworks, is_builtin
+from dsgd_transient.steps import Decaying, Step
+from dsgd_transient.theory.closed_form import Prediction
+from dsgd_transient.trials.estimates import Estimate
+from dsgd_transient.trials.trial import Trial
 
 AS_SET = ("engine", "metric", "threshold", "batch", "local_steps", "link_failure", "gossip_rounds", "seed", "horizon")
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from dsgd_transient.atomic import write_bytes
-from dsgd_transient.model.seeds import digest
 from dsgd_transient.pipeline.measuring import Measurer
 from dsgd_transient.pipeline.outputs import STATE
-from dsgd_transient.pipeline.sources import Sources, files_in
+from dsgd_transient.pipeline.provenance import Sources, files_in
 from dsgd_transient.pipeline.study import Row
+from dsgd_transient.seeds import digest
 
 LAUNCH = f"{STATE}/launch.json"
 

@@ -4,20 +4,19 @@ import math
 from collections.abc import Callable
 from functools import cache
 
-from dsgd_transient.analysis.prediction import predicted
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.engines import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation import LANES
-from dsgd_transient.engines.simulation.cost import expected_runs
+from dsgd_transient.engines.simulation.sizes import expected_runs
 from dsgd_transient.errors import located
-from dsgd_transient.model.trial import Trial
 from dsgd_transient.pipeline.case import Case
 from dsgd_transient.pipeline.columns import result_columns
-from dsgd_transient.pipeline.sources import OWN_CODE, ChangedError, Keys, Sources, Watch, as_json, own_code
-from dsgd_transient.pipeline.storage import curves_file
-from dsgd_transient.pipeline.store import Store
+from dsgd_transient.pipeline.provenance import OWN_CODE, ChangedError, Keys, Sources, Watch, as_json, own_code
+from dsgd_transient.pipeline.store import Store, curves_file
 from dsgd_transient.pipeline.study import Row, Study
+from dsgd_transient.theory.closed_form import predicted
+from dsgd_transient.trials.trial import Trial
 
 Progress = Callable[[int], None]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dsgd_transient.atomic import write_bytes
 from dsgd_transient.errors import InputError
-from dsgd_transient.pipeline.sources import checksum
+from dsgd_transient.pipeline.provenance import checksum
 
 STATE = ".snakemake/dsgd"
 REPLACED = "results/replaced"

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from dsgd_transient.claims.catalogue import LEDGERS
-from dsgd_transient.engines.simulation import limits
-from dsgd_transient.engines.simulation.cost import expected_runs
+from dsgd_transient.engines.simulation.sizes import expected_runs, size_obstacle, state_bytes
 from dsgd_transient.errors import InputError, located
 from dsgd_transient.pipeline.measuring import Measurer, ledger_keys
-from dsgd_transient.pipeline.sources import files_in
+from dsgd_transient.pipeline.provenance import files_in
 from dsgd_transient.pipeline.study import Row
 from dsgd_transient.plugins import Plugin
-from dsgd_transient.problems.record import counted
+from dsgd_transient.problems.instance import counted
 from dsgd_transient.progress import OPERATIONS_PER_SECOND, duration, shortfall
 
 MAX_WARNINGS = 10
@@ -40,11 +39,11 @@ class Preview:
         with located(str(row)):
             trial = case.outline(self.study.networks.of(case))
             engine.require(trial)
-            if case.kind.sampled and (reason := limits.obstacle(trial, case.runs)):
+            if case.kind.sampled and (reason := size_obstacle(trial, case.runs)):
                 raise InputError(reason)
             seconds = engine.operations(trial, case.goal) / OPERATIONS_PER_SECOND
         runs = expected_runs(trial, case.goal) if case.kind.sampled else 0
-        size = 2 * limits.state_bytes(trial, runs) + 1e5 * runs if runs else 2e9
+        size = 2 * state_bytes(trial, runs) + 1e5 * runs if runs else 2e9
         size += 40 * sum(rows.size for rows in trial.instance.rows)
         size += 0 if trial.network.mixing.circulant else 40 * row.n**2
         data = trial.instance.facts.get("data", "") if files_in([case]) else ""
@@ -67,7 +66,7 @@ class Preview:
         """What was read, the cost of these cases and of the ledgers, and where `max_steps` may cut a case short."""
         by_experiment: dict[str, list[float]] = defaultdict(list)
         for row in rows:
-            by_experiment[row.label.entry].append(self.cost(row).seconds)
+            by_experiment[row.label.experiment].append(self.cost(row).seconds)
         seconds = {f"{name} ({counted(len(each), 'case')})": sum(each) for name, each in by_experiment.items()}
         for name in self.study.ledgers:
             if not all(key in self.measurer.store for key in ledger_keys(name, self.measurer.sources).values()):

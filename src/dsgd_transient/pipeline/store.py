@@ -5,12 +5,22 @@ that rerun cheap: after a kill, with more runs or steps, or with one more case i
 """
 
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from dsgd_transient.atomic import write_bytes
+from dsgd_transient.errors import InputError
+from dsgd_transient.trials.curves import Curves
 
 STORE = "results/store"
+
+FORMAT_VERSION = 1
+KEY = b"PANDAS_ATTRS"
 
 
 @dataclass(frozen=True)
@@ -31,3 +41,23 @@ class Store:
 
     def put(self, key: str, content: bytes) -> None:
         write_bytes(self.folder / "finished" / key, hashlib.sha256(content).digest() + content)
+
+
+def curves_file(curves: Curves, **attributes: Any) -> bytes:
+    # pa.array would import pandas, which doubles the cost of a short job.
+    columns = {
+        name: pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
+        for name, values in curves.columns().items()
+    }
+    metadata = {KEY: json.dumps({"format_version": FORMAT_VERSION, **attributes})}
+    file = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_arrays(list(columns.values()), list(columns), metadata=metadata), file)
+    return file.getvalue().to_pybytes()
+
+
+def load_result(path: Path) -> dict[str, Any]:
+    with pq.ParquetFile(path) as file:
+        attributes = json.loads(file.metadata.metadata[KEY])
+    if attributes["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a later release. Upgrade dsgd-transient")
+    return attributes["result"]

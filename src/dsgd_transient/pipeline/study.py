@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
@@ -11,14 +11,14 @@ from typing import Any
 
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.errors import InputError, located
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Conditions
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.case import Case, RecentNetworks, keys_of
 from dsgd_transient.pipeline.config import Config, Experiment, Networks, as_given
-from dsgd_transient.pipeline.sources import files_in
+from dsgd_transient.pipeline.provenance import files_in
 from dsgd_transient.pipeline.variants import Variant, variants
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Conditions
 
 MAX_CASES = 20_000
 MIN_RANKED = 4
@@ -30,10 +30,9 @@ SAMPLING = ("runs", "precision", "max_steps")
 class Label:
     """A case's place in the config: the columns of `cases` that do not come from its trial."""
 
+    variant: str
+    """The experiment's name, followed by the setting if one is varied."""
     experiment: str
-    """The variant's name."""
-    entry: str
-    """The experiment's name."""
     title: str
     varied: str
     level: float | None
@@ -42,11 +41,19 @@ class Label:
     algorithm_label: str
     algorithm_entry: str
     """The algorithm's title before `vary` changed a constant."""
+    algorithm_series: str
+    """Its label without the constant that is varied, so that all the values can make one series."""
     baseline: bool
     """The algorithm lacks the constant that is varied, so the setting does not touch this case."""
     topology: str
     topology_label: str
     ranked: bool = False
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The tables call a variant `experiment`, and its experiment `entry`."""
+        released = {"variant": "experiment", "experiment": "entry"}
+        return {released.get(name, name): value for name, value in asdict(self).items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +77,7 @@ class Row:
 
     def __str__(self) -> str:
         label = self.label
-        return f"{label.experiment}: {label.algorithm} on {label.topology}, n = {self.n} ({self.case.engine})"
+        return f"{label.variant}: {label.algorithm} on {label.topology}, n = {self.n} ({self.case.engine})"
 
 
 class Study:
@@ -107,7 +114,7 @@ class Study:
         experiment, seen = variant.experiment, set()
         place = variant.name, experiment.name, experiment.title, variant.key, variant.level, variant.setting
         names = [
-            (algorithm.title, algorithm.legend, original.title, variant.spares(original))
+            (algorithm.title, algorithm.legend, original.title, variant.series_of(algorithm), variant.spares(original))
             for algorithm, original in zip(experiment.algorithms, unvaried.algorithms, strict=True)
         ]
         for index, entry in enumerate(experiment.networks):
@@ -121,12 +128,12 @@ class Study:
                 yield Row(case, Label(*place, *names[position], *topology), n, entry, ("", "", ""))
 
     def rows_of(self, experiments: Collection[str]) -> list[Row]:
-        return [row for row in self.rows if row.label.entry in experiments]
+        return [row for row in self.rows if row.label.experiment in experiments]
 
     @cached_property
     def with_peers(self) -> list[str]:
         """The experiments in which some network is set beside the standard topologies."""
-        return list(dict.fromkeys(row.label.entry for row in self.rows if row.alone))
+        return list(dict.fromkeys(row.label.experiment for row in self.rows if row.alone))
 
     def peers_path(self, experiment: str) -> str:
         return f"results/peers/{self.safe_names[experiment]}.json"
@@ -141,10 +148,10 @@ class Study:
 
         They must be all of its variants and algorithms, on some of its networks and by some of their engines.
         """
-        [experiment] = self.config_of([rows[0].label.entry])["experiments"]
+        [experiment] = self.config_of([rows[0].label.experiment])["experiments"]
         sharing: dict[int, list[Row]] = defaultdict(list)
         for row in rows:
-            if row.label.experiment == rows[0].label.experiment:
+            if row.label.variant == rows[0].label.variant:
                 sharing[id(row.networks)].append(row)
         experiment["networks"] = [
             as_given(members[0].networks, self.folder)
@@ -198,7 +205,7 @@ def with_places(rows: list[Row], experiment: str) -> Iterator[Row]:
     """A file is named ALGORITHM.ENGINE, or in a variant ALGORITHM.KEY_VALUE.ENGINE."""
 
     def own_name(label: Label) -> str:
-        setting = label.experiment.removeprefix(label.entry).strip()
+        setting = label.variant.removeprefix(label.experiment).strip()
         return f"{label.algorithm_entry}.{setting}" if setting else label.algorithm_entry
 
     topologies = safe_names(row.label.topology for row in rows)

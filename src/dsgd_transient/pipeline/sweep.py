@@ -11,21 +11,19 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from dsgd_transient.analysis.results import Results
 from dsgd_transient.api import Call
 from dsgd_transient.atomic import write_bytes
-from dsgd_transient.pipeline.config import as_given
-from dsgd_transient.pipeline.configfile import Written, read_configs
-from dsgd_transient.pipeline.environment import installed_versions
-from dsgd_transient.pipeline.frames import load_results
+from dsgd_transient.pipeline.config import Written, as_given, read_configs
 from dsgd_transient.pipeline.measuring import Measurer, ledger_files
-from dsgd_transient.pipeline.peers import measured_peers
 from dsgd_transient.pipeline.preview import Preview
-from dsgd_transient.pipeline.sources import Sources
+from dsgd_transient.pipeline.provenance import Sources, installed_versions
+from dsgd_transient.pipeline.publication import load_results
+from dsgd_transient.pipeline.references import measured_peers
 from dsgd_transient.pipeline.store import STORE, Store
 from dsgd_transient.pipeline.study import Study, ledger_frames
 from dsgd_transient.progress import QUIET_SECONDS
-from dsgd_transient.report.results import Results
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
 
 
 def sweep(

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dsgd_transient.algorithms.choice import AlgorithmChoice
+from dsgd_transient.algorithms.catalogue import AlgorithmChoice
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Conditions
 from dsgd_transient.pipeline.config import Experiment, given
 from dsgd_transient.problems.catalogue import PROBLEMS
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Conditions
 
 PLAIN_KEYS = ("weights", *Conditions.model_fields, *Goal.model_fields)
 STEP_KEEPS = {
@@ -37,6 +37,10 @@ class Variant:
     """The value, as text."""
     level: float | None = None
     """The value, if it has a place on an axis."""
+
+    def series_of(self, algorithm: AlgorithmChoice) -> str:
+        owner, *constant = self.key.split(".")
+        return algorithm.legend_across(constant[0]) if owner == "algorithm" else algorithm.legend
 
     def spares(self, algorithm: AlgorithmChoice) -> bool:
         """Whether it varies a constant that this algorithm does not have."""

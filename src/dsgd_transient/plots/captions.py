@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from dsgd_transient.engines.catalogue import ENGINES
-from dsgd_transient.model.metrics import METRICS
 from dsgd_transient.plots.entries import Entry
+from dsgd_transient.trials.metrics import METRICS
 
 
 def caption(opening: str, entries: list[Entry]) -> str:

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dsgd_transient.model.seeds import digest
 from dsgd_transient.plots.captions import caption
 from dsgd_transient.plots.entries import Entry, Test, chosen, entries_of
+from dsgd_transient.seeds import digest
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -24,7 +24,7 @@ def showcases(view: View) -> View:
 
 def curves_of(view: View, case: Any) -> pd.DataFrame:
     """By step, up to the experiment's horizon if it has one."""
-    curves = view.results.curves(case).set_index("step")
+    curves = view.results.curves(case)
     shown = curves[(curves.index > 0) & ~(curves.index > case.horizon)]
     return shown.where((shown > 1e-100) & (shown < 1e100))
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.plots.view import View
 
 # Paul Tol's muted scheme, which colour-blind readers can tell apart, and two darker colours after it.

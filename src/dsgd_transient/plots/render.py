@@ -20,7 +20,7 @@ from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.plots.view import Panel, Panelling, View, plot
 
 if TYPE_CHECKING:
-    from dsgd_transient.report.results import Results
+    from dsgd_transient.analysis.results import Results
 
 MAX_PANELS = 36
 DOTS_PER_INCH = 200

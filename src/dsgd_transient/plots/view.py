@@ -11,15 +11,15 @@ from dsgd_transient.analysis.comparisons import most_trusted
 from dsgd_transient.analysis.fits import CASE, is_exact, is_sampled
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.metrics import METRICS
 from dsgd_transient.plots.axes import finish
 from dsgd_transient.plots.legends import entries_of, legend_beside
 from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.plots.words import Words
-from dsgd_transient.validation import validated
+from dsgd_transient.settings import validated
+from dsgd_transient.trials.metrics import METRICS
 
 if TYPE_CHECKING:
-    from dsgd_transient.report.results import Results
+    from dsgd_transient.analysis.results import Results
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """The words of titles, legends and axes."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +53,6 @@ SETTINGS = {
     ("weights", "given"): "given weights",
 }
 
-COMPRESSORS = {r"top [\d.e-]+%": "top-k", r"random [\d.e-]+%": "random-k", r"\d+ levels": "quantized"}
 
 STATUSES = {
     "no_transient": "no transient",
@@ -98,32 +96,13 @@ class Words:
         return self.own(case.experiment) or f"{self.entry(case)}, {self.setting(case.varied, case.setting)}"
 
     def algorithm(self, case: Any) -> str:
-        """Without a constant that is varied. The variant names that, and all its values can make one series."""
-        if not case.varied.startswith("algorithm."):
-            return self.name(case.algorithm, case.algorithm_label)
-        name, *constants = case.algorithm_label.split(", ")
-        if case.varied.startswith("algorithm.compressor"):
-            kept = [compressor_kind(each) or each for each in constants]
-            # A user's own label does not name the compressor, but the varied setting may.
-            if not math.isclose(compression_rate(case), 1):
-                kept.append(compressor_kind(case.setting))
-        else:
-            kept = [each for each in constants if not each.startswith(f"{key_words(case.varied)} ")]
-        return self.name(case.algorithm_entry, ", ".join(filter(None, dict.fromkeys([name, *kept]))))
+        name = case.algorithm_entry if case.varied.startswith("algorithm.") else case.algorithm
+        return self.name(name, case.algorithm_series)
 
 
 def compression_rate(cases: Any) -> Any:
     """The bits of a whole vector over the bits of a message, for one case or a table of them."""
     return BITS_PER_NUMBER * cases.dim * cases.messages / cases.bits
-
-
-def compressor_kind(text: str) -> str:
-    """
-    >>> from dsgd_transient.algorithms.compressors import Quantize, TopK
-    >>> compressor_kind(str(TopK(share=0.2))), compressor_kind(str(Quantize())), compressor_kind("gamma 0.1")
-    ('top-k', 'quantized', '')
-    """
-    return next((kind for pattern, kind in COMPRESSORS.items() if re.fullmatch(pattern, text)), "")
 
 
 def key_words(key: str) -> str:

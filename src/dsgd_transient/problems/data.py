@@ -1,28 +1,80 @@
-"""What the problems on real data share: their settings, and the way from a table to an instance."""
+"""Problems on real data: their settings, the split of the rows among the agents, and the instance."""
 
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
-from dsgd_transient.problems.instance import MAX_DIM, Instance
-from dsgd_transient.problems.loss import Loss
-from dsgd_transient.problems.objective import Objective
-from dsgd_transient.problems.record import NamedProblem
-from dsgd_transient.problems.sampled import MAX_DIAGONALISED, LossModel
-from dsgd_transient.problems.splits import SPLITS, Split, share_out
-from dsgd_transient.problems.steps import suited_step
+from dsgd_transient.problems.instance import MAX_DIM, Instance, NamedProblem
+from dsgd_transient.problems.models import MAX_DIAGONALISED
+from dsgd_transient.problems.objective import Loss, LossModel, Objective
 from dsgd_transient.readers.labelled import Dataset, Rows
 from dsgd_transient.settings import Positive, existing
+from dsgd_transient.steps import suited_step
+
+Split = Literal["random", "by_label", "in_order", "dirichlet"]
+
+SPLITS = {
+    "random": "shuffled",
+    "by_label": "sorted by label",
+    "in_order": "shared out in their own order",
+    "dirichlet": "split by a Dirichlet draw of concentration {:g}",
+}
 
 Label = bool | int | float | str
 USUAL_CONCENTRATION = 0.5
+
+
+class Shards(NamedTuple):
+    order: np.ndarray
+    """The rows' numbers: the first agent's, then the second's, and so on."""
+    sizes: np.ndarray
+
+
+def share_out(data: Dataset, n: int, split: Split, concentration: float, rng: np.random.Generator) -> Shards:
+    """Give every row to one agent, and every agent at least one row."""
+    rows = len(data.labels)
+    if rows < n:
+        raise InputError(f"{rows:,} rows cannot be shared among {n:,} agents. Use fewer agents")
+    order = np.arange(rows) if split == "in_order" else rng.permutation(rows)
+    if split == "dirichlet":
+        classes = data.labels if data.classes else deciles(data.labels)
+        order = order[np.argsort(classes[order], kind="stable")]
+        owners = dirichlet_owners(np.unique(classes, return_counts=True)[1], n, concentration, rng)
+        return Shards(order[np.argsort(owners, kind="stable")], np.bincount(owners))
+    if split == "by_label":
+        order = order[np.argsort(data.labels[order], kind="stable")]
+    return Shards(order, rows // n + (np.arange(n) < rows % n))
+
+
+def deciles(numbers: np.ndarray) -> np.ndarray:
+    """Classes for a numeric label: its own values if it has at most ten, and otherwise its tenths."""
+    if len(np.unique(numbers)) <= 10:
+        return numbers
+    return np.searchsorted(np.quantile(numbers, np.arange(1, 10) / 10), numbers)
+
+
+def dirichlet_owners(class_sizes: np.ndarray, n: int, concentration: float, rng: np.random.Generator) -> np.ndarray:
+    """The agent of each row, class by class. Each class is divided in shares drawn from a symmetric Dirichlet law."""
+    owners_by_class = []
+    for size in class_sizes:
+        ends = np.cumsum(rng.dirichlet(np.full(n, concentration)))[:-1]
+        # Evenly spaced rows, with a random shift, give each agent its share to within a row, and without bias.
+        owners_by_class.append(np.searchsorted(ends, (np.arange(size) + rng.random()) / size))
+    owners = np.concatenate(owners_by_class)
+    # Drawing again until no shard is empty would never end at a low concentration. Instead each agent without a row
+    # takes one, at random, of those that are not the first of their agent.
+    shuffled = rng.permutation(len(owners))
+    served, firsts = np.unique(owners[shuffled], return_index=True)
+    unserved = np.setdiff1d(np.arange(n), served)
+    owners[rng.choice(np.delete(shuffled, firsts), len(unserved), replace=False)] = unserved
+    return owners
 
 
 def file_or_rows(value: Any, info: ValidationInfo) -> Any:
@@ -82,8 +134,7 @@ class DataProblem(NamedProblem):
 
     @cached_property
     def dataset(self) -> Dataset:
-        from dsgd_transient.readers.columns import Columns
-        from dsgd_transient.readers.datasets import load_dataset
+        from dsgd_transient.readers.datasets import Columns, load_dataset
 
         return load_dataset(self.data, Columns(self.label, self.ignore, self.keep, self.sheet), self.labelled)
 

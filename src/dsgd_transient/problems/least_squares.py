@@ -5,9 +5,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dsgd_transient.problems.data import DataProblem, Posed
-from dsgd_transient.problems.loss import Loss
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.problems.scored import ScoredGradient
+from dsgd_transient.problems.objective import Loss, ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
 
 
@@ -44,8 +43,8 @@ class SquaredLoss(Loss):
     def slopes(self, scores: np.ndarray) -> np.ndarray:
         return scores - self.labels[:, None]
 
-    def bend_at(self, scores: np.ndarray) -> VectorMap:
+    def hessian_at(self, scores: np.ndarray) -> VectorMap:
         return lambda shifts: shifts
 
-    def rise_at(self, scores: np.ndarray) -> VectorMap:
+    def bregman_at(self, scores: np.ndarray) -> VectorMap:
         return lambda shifts: shifts[..., 0] ** 2 / 2

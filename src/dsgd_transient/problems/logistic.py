@@ -5,9 +5,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dsgd_transient.problems.data import DataProblem, Label, Posed
-from dsgd_transient.problems.loss import LARGEST_EXPONENT, Loss
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.problems.scored import ScoredGradient
+from dsgd_transient.problems.objective import LARGEST_EXPONENT, Loss, ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
 
 
@@ -45,16 +44,16 @@ class LogisticLoss(Loss):
     def slopes(self, scores: np.ndarray) -> np.ndarray:
         return -np.exp(-np.logaddexp(0, scores))
 
-    def bend_at(self, scores: np.ndarray) -> VectorMap:
-        bends = self.slopes(scores) * self.slopes(-scores)
-        return lambda shifts: bends * shifts
+    def hessian_at(self, scores: np.ndarray) -> VectorMap:
+        second_derivatives = self.slopes(scores) * self.slopes(-scores)
+        return lambda shifts: second_derivatives * shifts
 
-    def rise_at(self, scores: np.ndarray) -> VectorMap:
+    def bregman_at(self, scores: np.ndarray) -> VectorMap:
         """log(1 − p + p·exp(δ)) − p·δ, where p is the less likely class's chance and δ the shift in its favour."""
         logarithms, signs = -np.logaddexp(0, abs(scores[:, 0])), np.where(scores[:, 0] > 0, -1.0, 1.0)
         chances = np.exp(logarithms)
 
-        def rise(shifts: np.ndarray) -> np.ndarray:
+        def divergence(shifts: np.ndarray) -> np.ndarray:
             favour = signs * shifts[..., 0]
             growth = np.log1p(chances * np.expm1(np.minimum(favour, LARGEST_EXPONENT)))
             if not favour.max() <= LARGEST_EXPONENT:
@@ -63,4 +62,4 @@ class LogisticLoss(Loss):
                 )
             return growth - chances * favour
 
-        return rise
+        return divergence

@@ -1,17 +1,64 @@
-"""A penalised loss of linear scores, over rows of data that are shared out among the agents."""
+"""A penalised loss of linear scores over the agents' rows: its value, derivatives and quadratic model."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.problems.loss import Loss
+from dsgd_transient.problems.instance import Sample
+from dsgd_transient.problems.models import SampledModel, chunks
 from dsgd_transient.problems.newton import VectorMap, minimiser
 
-CHUNK = 2**21
-"""The most numbers in a temporary array."""
+LARGEST_EXPONENT = 700
+
+
+class Loss(ABC):
+    """The loss of each row, as a function of its scores. Arrays have one row a row of data, and a column a score."""
+
+    outputs: int = 1
+    """The number of scores of a row."""
+    steepest: ClassVar[float]
+    """A bound on the second derivative."""
+    quadratic: ClassVar[bool] = False
+    """If not, the slope is bounded."""
+
+    @abstractmethod
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        """The first derivatives."""
+
+    @abstractmethod
+    def hessian_at(self, scores: np.ndarray) -> VectorMap:
+        """Multiplication of each row's shift by that row's matrix of second derivatives."""
+
+    @abstractmethod
+    def bregman_at(self, scores: np.ndarray) -> VectorMap:
+        """How far each row's loss lies above its tangent after a shift. Shifts may be stacked along a first axis."""
+
+
+def log_softmax(scores: np.ndarray) -> np.ndarray:
+    return scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True)
+
+
+def cross_entropy_bregman(scores: np.ndarray) -> VectorMap:
+    """`bregman_at` for the cross-entropy: log Σ p·exp(δ), where the shifts δ are centred so that Σ p·δ = 0."""
+    logarithms = log_softmax(scores)
+    chances = np.exp(logarithms)
+
+    def divergence(shifts: np.ndarray) -> np.ndarray:
+        centred = shifts - np.einsum("rs,...rs->...r", chances, shifts)[..., None]
+        capped = np.minimum(centred, LARGEST_EXPONENT)
+        divergences = np.log1p(np.einsum("rs,...rs->...r", chances, np.expm1(capped) - capped))
+        if centred.max() <= LARGEST_EXPONENT:
+            return divergences
+        return np.where(
+            centred.max(axis=-1) > LARGEST_EXPONENT, np.logaddexp.reduce(logarithms + centred, -1), divergences
+        )
+
+    return divergence
 
 
 class Objective:
@@ -58,21 +105,28 @@ class Objective:
         return self.penalty * x + self.mean_over_rows(self.loss.slopes(self.scores(x)))
 
     def hessian_at(self, x: np.ndarray) -> VectorMap:
-        bend = self.loss.bend_at(self.scores(x))
-        return lambda direction: self.penalty * direction + self.mean_over_rows(bend(self.scores(direction)))
+        second_derivative = self.loss.hessian_at(self.scores(x))
+        return lambda direction: (
+            self.penalty * direction + self.mean_over_rows(second_derivative(self.scores(direction)))
+        )
 
-    def bends(self, x: np.ndarray) -> Iterator[np.ndarray]:
+    def second_derivatives(self, x: np.ndarray) -> Iterator[np.ndarray]:
         """For each score in turn, each row's weights in that score's blocks of the Hessian."""
-        bend = self.loss.bend_at(self.scores(x))
+        second_derivative = self.loss.hessian_at(self.scores(x))
         for unit in np.eye(self.loss.outputs):
-            yield self.shares * bend(np.tile(unit, (len(self.features), 1)))
+            yield self.shares * second_derivative(np.tile(unit, (len(self.features), 1)))
 
     def hessian(self, x: np.ndarray) -> np.ndarray:
-        blocks = [[(self.features.T * weights) @ self.features for weights in bends.T] for bends in self.bends(x)]
+        blocks = [
+            [(self.features.T * weights) @ self.features for weights in second_derivatives.T]
+            for second_derivatives in self.second_derivatives(x)
+        ]
         return np.block(blocks) + self.penalty * np.eye(self.dim)
 
     def hessian_diagonal(self, x: np.ndarray) -> np.ndarray:
-        weights = np.array([bends[:, score] for score, bends in enumerate(self.bends(x))])
+        weights = np.array(
+            [second_derivatives[:, score] for score, second_derivatives in enumerate(self.second_derivatives(x))]
+        )
         return self.penalty + np.einsum("sr,rc,rc->sc", weights, self.features, self.features).ravel()
 
     def minimiser(self) -> np.ndarray:
@@ -109,15 +163,64 @@ class Objective:
     def excess(self, optimum: np.ndarray, points: np.ndarray) -> np.ndarray:
         """f(x) − f*. The tangents at x* sum to zero, so only each term's rise above its own tangent is added up."""
         errors = points - optimum
-        rise = self.loss.rise_at(self.scores(optimum))
+        divergence = self.loss.bregman_at(self.scores(optimum))
         rows, width = self.features.shape
         excess = self.penalty / 2 * np.sum(errors**2, axis=1)
         for chunk in chunks(len(points), rows * self.loss.outputs):
             shifts = errors[chunk].reshape(-1, width) @ self.features.T
-            excess[chunk] += rise(shifts.reshape(-1, self.loss.outputs, rows).swapaxes(1, 2)) @ self.shares[:, 0]
+            excess[chunk] += divergence(shifts.reshape(-1, self.loss.outputs, rows).swapaxes(1, 2)) @ self.shares[:, 0]
         return excess
 
 
-def chunks(count: int, numbers_each: int) -> Iterator[slice]:
-    length = max(1, CHUNK // numbers_each)
-    return (slice(first, first + length) for first in range(0, count, length))
+class LossModel(SampledModel):
+    """The model of an `Objective`, from the derivatives of its loss."""
+
+    def __init__(self, objective: Objective, optimum: np.ndarray, batch: int) -> None:
+        super().__init__(optimum, objective.sizes, batch)
+        self.objective, self.quadratic = objective, objective.loss.quadratic
+        scores = objective.scores(optimum)
+        self.slopes, self.second_derivative = objective.loss.slopes(scores), objective.loss.hessian_at(scores)
+
+    def mean_hessian(self) -> np.ndarray:
+        return (self.objective.hessian if self.diagonalised else self.objective.hessian_diagonal)(self.optimum)
+
+    def row_gradients(self, rows: slice | np.ndarray) -> np.ndarray:
+        blocks = self.slopes[rows, :, None] * self.objective.features[rows, None, :]
+        return self.objective.penalty * self.optimum + blocks.reshape(len(blocks), -1)
+
+    def hessian_products(self, directions: np.ndarray) -> np.ndarray:
+        objective = self.objective
+        return objective.penalty * directions + objective.means_over_shards(
+            self.second_derivative(objective.own_scores(directions))
+        )
+
+    def mean_gradients(self, points: np.ndarray) -> np.ndarray:
+        objective = self.objective
+        slopes = objective.loss.slopes(objective.own_scores(points))
+        return objective.penalty * points + objective.means_over_shards(slopes)
+
+    def noise_at(self, points: np.ndarray) -> np.ndarray:
+        objective = self.objective
+        slopes = objective.loss.slopes(objective.own_scores(points))
+        mean_squares = np.bincount(self.owners, np.sum(slopes**2, axis=1) * objective.squared_norms) / self.sizes
+        squared_means = np.sum(objective.means_over_shards(slopes) ** 2, axis=1)
+        return np.maximum(mean_squares - squared_means, 0) / self.batch
+
+
+@dataclass(frozen=True)
+class ScoredGradient:
+    """penalty·x + slopes ⊗ features. x holds a block of weights for each score, and a row starts with its features.
+
+    Knowing this form, the kernel never writes a gradient out, and so passes over long vectors half as often.
+    """
+
+    slopes: Callable[[Any, Any], None]
+    """`slopes(scores, row)` replaces each score by the loss's derivative by it. It is compiled, as a gradient is."""
+    features: int
+
+    def __call__(self, out: np.ndarray, x: np.ndarray, agent: int, sample: Sample, penalty: float) -> None:
+        """The same in NumPy. After the first axis there may be others, for many samples at once."""
+        features = sample.row[: self.features]
+        scores = np.sum(x.reshape(-1, self.features, *x.shape[1:]) * features, axis=1)
+        self.slopes(scores, sample.row)
+        out[:] = penalty * x + (scores[:, None] * features).reshape(out.shape)

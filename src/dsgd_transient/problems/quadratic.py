@@ -8,13 +8,11 @@ import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.schedules import Step
 from dsgd_transient.networks.network import Network
-from dsgd_transient.problems.diagonal import DiagonalModel, excess
-from dsgd_transient.problems.instance import MAX_DIM, Instance, LinearModel, Sample
-from dsgd_transient.problems.record import PLACEMENTS, NamedProblem, counted
-from dsgd_transient.problems.steps import LEAST_THETA
+from dsgd_transient.problems.instance import MAX_DIM, PLACEMENTS, Instance, NamedProblem, Sample, counted
+from dsgd_transient.problems.models import AffineGradients, DiagonalModel, excess
 from dsgd_transient.settings import NonNegative, Positive, existing
+from dsgd_transient.steps import LEAST_THETA, Step
 
 
 def numbers_or_file(value: Any, info: ValidationInfo) -> Any:
@@ -66,7 +64,7 @@ class Quadratic(NamedProblem):
         curvatures = np.broadcast_to(self.curvatures, self.dim).copy()
         factors = 1 + self.curvature_spread * np.linspace(-1, 1, network.n)
         variance = self.noise_variance / self.dim
-        linear = LinearModel(
+        linear = AffineGradients(
             curvatures, curvatures, targets, variance, factors=factors if self.curvature_spread else None
         )
         optimum = np.zeros(self.dim)

@@ -7,11 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from dsgd_transient.networks.network import Network
-from dsgd_transient.problems.diagonal import DiagonalModel, excess
-from dsgd_transient.problems.instance import MAX_DIM, Instance, LinearModel, Sample
-from dsgd_transient.problems.record import PLACEMENTS, NamedProblem, counted
-from dsgd_transient.problems.steps import suited_step
+from dsgd_transient.problems.instance import MAX_DIM, PLACEMENTS, Instance, NamedProblem, Sample, counted
+from dsgd_transient.problems.models import AffineGradients, DiagonalModel, excess
 from dsgd_transient.settings import NonNegative, Positive
+from dsgd_transient.steps import suited_step
 
 USUAL_THETA = 20 * 13 / 6
 """That of the step 20/(k + 20) on the default problem."""
@@ -43,7 +42,7 @@ class Ridge(NamedProblem):
         second_moment, fourth_moment = self.feature_range**2 / 3, self.feature_range**4 / 5
         curvature = 2 * (second_moment + self.penalty)
         optimum = np.full(self.dim, second_moment / (second_moment + self.penalty) * targets.mean())
-        linear = LinearModel(
+        linear = AffineGradients(
             curvatures=np.full(self.dim, curvature),
             pull=np.full(self.dim, 2 * second_moment),
             targets=targets,

@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from dsgd_transient.problems.data import DataProblem, Label, Posed
-from dsgd_transient.problems.loss import Loss, cross_entropy_rise, log_softmax
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.problems.scored import ScoredGradient
+from dsgd_transient.problems.objective import Loss, ScoredGradient, cross_entropy_bregman, log_softmax
 from dsgd_transient.readers.labelled import Dataset, Rows
 
 
@@ -58,9 +57,9 @@ class SoftmaxLoss(Loss):
     def slopes(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(log_softmax(scores)) - (self.labels[:, None] == np.arange(self.outputs))
 
-    def bend_at(self, scores: np.ndarray) -> VectorMap:
+    def hessian_at(self, scores: np.ndarray) -> VectorMap:
         chances = np.exp(log_softmax(scores))
         return lambda shifts: chances * (shifts - np.sum(chances * shifts, axis=1, keepdims=True))
 
-    def rise_at(self, scores: np.ndarray) -> VectorMap:
-        return cross_entropy_rise(scores)
+    def bregman_at(self, scores: np.ndarray) -> VectorMap:
+        return cross_entropy_bregman(scores)

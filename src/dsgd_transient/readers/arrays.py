@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import MAX_AGENTS
-from dsgd_transient.networks.matrices import require_square
 from dsgd_transient.readers.labels import is_numeric_cell, listing
+from dsgd_transient.readers.limits import MAX_AGENTS, require_square
 from dsgd_transient.readers.opening import open_bytes, parsing, read_lines, suffix_of
 from dsgd_transient.readers.tables import Table, as_text
 

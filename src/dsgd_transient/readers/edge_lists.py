@@ -12,9 +12,9 @@ from functools import lru_cache
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import MAX_AGENTS, require_agents
 from dsgd_transient.readers.arrays import table_matrix
 from dsgd_transient.readers.labels import fold, is_missing, is_number, is_numeric_cell
+from dsgd_transient.readers.limits import MAX_AGENTS, require_agents
 from dsgd_transient.readers.links import Listing, from_adjacency
 from dsgd_transient.readers.tables import Table
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import require_agents
 from dsgd_transient.readers.arrays import is_matrix_market, matrix_market
 from dsgd_transient.readers.edge_lists import MAX_LINES, table_graph
+from dsgd_transient.readers.limits import require_agents
 from dsgd_transient.readers.links import Listing, from_adjacency
 from dsgd_transient.readers.opening import open_bytes, parsing, read_lines, suffix_of
 

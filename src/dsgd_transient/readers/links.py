@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.graphs import Graph, require_agents
-from dsgd_transient.networks.matrices import real_stack
 from dsgd_transient.readers.labels import label_order
+from dsgd_transient.readers.limits import real_stack, require_agents
 
 
 @dataclass(frozen=True)
@@ -30,25 +29,6 @@ class Listing:
         numbered = np.array([(agents[source], agents[target], one_way) for source, target, one_way in links], int)
         names = [str(key) if labels[key] in (None, "", str(key)) else f"{labels[key]} (id {key})" for key in agents]
         return cls(names, numbered.reshape(-1, 3), ignored, declared)
-
-    def graph(self, directed: bool | None) -> tuple[Graph, list[str]]:
-        """The connected graph, and what was left out of it."""
-        n, listed, two_way = len(self.names), self.links[:, :2], self.links[:, 2] == 0
-        both_ways = Graph.from_pairs(n, np.concatenate([listed, listed[two_way, ::-1]]), directed=True)
-        undirected = Graph.from_pairs(n, listed)
-        one_way = undirected.arrows - both_ways.arrows if self.declared else 0
-        if one_way and directed is None:
-            raise InputError(
-                f"the graph is directed, and {one_way:,} of its links go one way only. "
-                "Set `directed` to true to keep their direction, or to false to use every link both ways"
-            )
-        if directed and len(listed) and two_way.all():
-            raise InputError("the graph declares its links undirected. Remove `directed`, or save it as directed")
-        graph = both_ways if directed else undirected
-        graph.require_connected(self.names)
-        loops = (listed[:, 0] == listed[:, 1]).any()
-        ignored = {self.ignored: self.ignored, "direction": one_way and not directed, "loops": loops}
-        return graph, [what for what, found in ignored.items() if found]
 
 
 def from_networkx(graph: Any) -> Listing:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dsgd_transient.analysis.agreement import APPROXIMATION, covered
+from dsgd_transient.analysis.comparisons import APPROXIMATION, covered
 from dsgd_transient.analysis.fits import is_approximate, is_exact, is_sampled
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences

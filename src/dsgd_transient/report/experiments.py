@@ -8,9 +8,9 @@ import pandas as pd
 from dsgd_transient.analysis.comparisons import most_trusted
 from dsgd_transient.analysis.fits import CASE
 from dsgd_transient.engines.catalogue import ENGINES
-from dsgd_transient.model.metrics import METRICS
 from dsgd_transient.report import phrases
 from dsgd_transient.report.phrases import MOST_LISTED, Paragraph, counted, listed, sentences, span
+from dsgd_transient.trials.metrics import METRICS
 
 WITHOUT_A_VALUE = {
     "never": "the error never comes within the threshold for good",

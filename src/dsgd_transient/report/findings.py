@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsgd_transient.analysis import comparisons, standing
+from dsgd_transient.analysis import comparisons
+from dsgd_transient.analysis import verdict as standing
 from dsgd_transient.analysis.fits import is_approximate, is_exact
+from dsgd_transient.analysis.results import Results
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report import checks, phrases
 from dsgd_transient.report.experiments import baselines_once
 from dsgd_transient.report.ledgers import chapter, literature_findings
 from dsgd_transient.report.phrases import Paragraph, counted, listed, sentences, span
-from dsgd_transient.report.results import Results
 
 STANDINGS = {
     "follows": "DSGD's K_T grows as n/gap² on {}.",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.report.phrases import Paragraph, counted, listed
 
 

@@ -12,15 +12,15 @@ import pandas as pd
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
-from dsgd_transient.analysis.standing import Replication, replication
+from dsgd_transient.analysis.results import Results
+from dsgd_transient.analysis.tables import REPORT_FILES, TABLES
+from dsgd_transient.analysis.verdict import Replication, replication
 from dsgd_transient.claims.statements import STATEMENTS
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report import experiments
-from dsgd_transient.report.catalogue import REPORT_FILES, TABLES
 from dsgd_transient.report.findings import findings
 from dsgd_transient.report.formats import markdown_text, readable
 from dsgd_transient.report.phrases import Paragraph
-from dsgd_transient.report.results import Results
 from dsgd_transient.report.verdict import verdict
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from dsgd_transient.analysis.agreement import agreement, covered
+from dsgd_transient.analysis.comparisons import agreement, covered
 from dsgd_transient.analysis.fits import is_exact, is_sampled, measured
-from dsgd_transient.analysis.standing import (
+from dsgd_transient.analysis.results import Results
+from dsgd_transient.analysis.verdict import (
     BOUNDED,
     ENOUGH_DECADES,
     TOLERANCE,
@@ -21,7 +22,6 @@ from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.report.experiments import experiments
 from dsgd_transient.report.ledgers import chapter, literature_count
 from dsgd_transient.report.phrases import Paragraph, counted, listed, rounded, sentences, span, topology_words, whole
-from dsgd_transient.report.results import Results
 
 LEADS = {
     "replicates": "It replicates.",

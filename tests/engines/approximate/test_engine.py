@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import dsgd_transient as dt
+from dsgd_transient.algorithms.algorithm import algorithm
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.algorithms.linear import linear_form_if_any
-from dsgd_transient.algorithms.record import algorithm
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 16)
 LINEAR = [name for name in ALGORITHMS if linear_form_if_any(Trial.of(dt.Quadratic(), RING, name).rule)]

@@ -7,14 +7,13 @@ from dense_moments import dense_errors
 from support import random_network
 
 import dsgd_transient as dt
-from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.algorithms.choice import as_algorithm
-from dsgd_transient.algorithms.record import algorithm
+from dsgd_transient.algorithms.algorithm import algorithm
+from dsgd_transient.algorithms.catalogue import ALGORITHMS, as_algorithm
 from dsgd_transient.engines.exact.engine import ENGINE
 from dsgd_transient.engines.protocol import Workspace
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Trial
 
 LINEAR = [name for name in ALGORITHMS if not ENGINE.obstacle(Trial.of(dt.Quadratic(), dt.network("ring", 4), name))]
 

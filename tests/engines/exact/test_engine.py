@@ -8,11 +8,11 @@ import pytest
 from support import REFERENCE
 
 import dsgd_transient as dt
-from dsgd_transient.algorithms.record import algorithm
+from dsgd_transient.algorithms.algorithm import algorithm
+from dsgd_transient.engines.exact import propagators
 from dsgd_transient.engines.exact.engine import ENGINE
-from dsgd_transient.engines.exact.squaring import ladder
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Trial
 
 ORDERED, SPREAD = dt.Quadratic(placement="ordered"), dt.Quadratic(placement="ordered", curvature_spread=0.5)
 
@@ -99,16 +99,16 @@ def edas_ratio(n, steps):
     mean, covariances, ratio = np.full(2, n**0.5), np.zeros((n, 2, 2)), np.full(steps, np.inf)
     for k in range(steps - 1):
         size = 3 / (k + 6)
-        carry = np.stack([np.outer(eigenvalues, [2 - size, -1]), np.tile([1 - size, 0], (n, 1))], axis=1)
+        transition = np.stack([np.outer(eigenvalues, [2 - size, -1]), np.tile([1 - size, 0], (n, 1))], axis=1)
         gain = -size * np.column_stack([eigenvalues, np.ones(n)])
-        mean = carry[1] @ mean - gain[1] * n**0.5
-        covariances = carry @ covariances @ carry.mT + gain[:, :, None] * gain[:, None]
+        mean = transition[1] @ mean - gain[1] * n**0.5
+        covariances = transition @ covariances @ transition.mT + gain[:, :, None] * gain[:, None]
         ratio[k + 1] = (mean[0] ** 2 + covariances[:, 0, 0].sum()) / covariances[0, 0, 0]
     return ratio
 
 
 def test_levels_that_do_not_fit_in_memory_are_built_again(monkeypatch):
-    monkeypatch.setattr(ladder, "KEPT_BYTES", 0)
+    monkeypatch.setattr(propagators, "KEPT_BYTES", 0)
     assert exact(dt.Quadratic(), dt.network("ring", 64), "edas").value == 2922
 
 
@@ -156,7 +156,7 @@ def test_the_average_has_no_transient_with_a_shared_hessian(topology):
 def test_a_constant_step_gives_a_transient_time_or_the_limit(size):
     """With identical agents, each mode's variance settles at λ²α²/(1 − λ²(1 − α)²)."""
     ring = dt.network("ring", 40)
-    squares = (1 - ring.decays) ** 2
+    squares = (1 - ring.laplacian_eigenvalues) ** 2
     variances = squares / (1 - squares * (1 - size) ** 2)
     limit = variances.sum() / variances[0]
     found = exact(dt.Quadratic(placement="identical"), ring, step={"constant": size})

@@ -6,8 +6,8 @@ import numpy as np
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation.runs import Runs
-from dsgd_transient.model.curves import recorded_steps
 from dsgd_transient.problems.instance import Sample
+from dsgd_transient.trials.curves import log_grid
 
 DIM = 7
 
@@ -119,7 +119,7 @@ def plain_errors(trial, method, steps, run):
 
 
 def simulated(trial, steps, runs, threads=1):
-    simulation = Runs(trial, runs, recorded_steps(steps, trial.network.mixing.period), threads)
+    simulation = Runs(trial, runs, log_grid(steps, trial.network.mixing.period), threads)
     list(simulation.advance(steps))
     return simulation.curves(steps)
 

@@ -11,13 +11,13 @@ from engines.simulation import published
 from engines.simulation.plain import assert_replays, bent, bent_gradient, simulated, twice
 
 import dsgd_transient as dt
-from dsgd_transient.engines.simulation import limits
 from dsgd_transient.engines.simulation.runs import Runs, require_compiles
-from dsgd_transient.model.curves import recorded_steps
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.engines.simulation.sizes import size_obstacle, state_bytes
 from dsgd_transient.problems.instance import MAX_DIM
 from dsgd_transient.problems.least_squares import LeastSquares
 from dsgd_transient.problems.softmax import Softmax
+from dsgd_transient.trials.curves import log_grid
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 5)
 
@@ -46,8 +46,8 @@ def largest_miss(problem, network, name, steps, runs, **conditions):
     return abs(misses / errors.std(axis=0) * runs**0.5).max()
 
 
-@pytest.mark.usefixtures("bounds_checked")
-@pytest.mark.parametrize(
+@pytest.point.usefixtures("bounds_checked")
+@pytest.point.parametrize(
     "conditions",
     [
         {"step": dt.Step(scale=0.5, offset=3, power=0.6), "batch": 2},
@@ -62,8 +62,8 @@ def test_schedules_batches_and_metrics(conditions):
     assert_replays(Trial.of(bent, RING, "dsgt", **conditions), published.push_pull, steps=100)
 
 
-@pytest.mark.usefixtures("bounds_checked")
-@pytest.mark.parametrize(
+@pytest.point.usefixtures("bounds_checked")
+@pytest.point.parametrize(
     ("problem", "name", "network", "conditions", "width"),
     [
         (dt.Logistic(data=table(6, 2)), "dsgd", RING, {"batch": 3}, 8),
@@ -96,7 +96,7 @@ def test_rows_of_data(problem, name, network, conditions, width):
     assert_replays(trial, published.published(name, trial.network, trial.rule.dim)[1], steps=20)
 
 
-@pytest.mark.usefixtures("bounds_checked")
+@pytest.point.usefixtures("bounds_checked")
 def test_a_rule_that_reads_a_gradient_on_data_twice():
     def normalised(x, gradient, step, mix):
         return mix(x - step * gradient / (1 + np.linalg.norm(gradient)))
@@ -116,13 +116,13 @@ def test_the_bounds_check_catches_an_index_past_the_end(bounds_checked):
         simulated(replace(trial, oracle=replace(trial.oracle, instance=too_few)), 1, range(8))
 
 
-@pytest.mark.parametrize(("name", "batch"), [("dsgd", 1), ("dsgd", 11), ("edas", 1)])
-@pytest.mark.parametrize("problem", [dt.Quadratic(placement="random"), dt.Ridge(noise_variance=9)])
+@pytest.point.parametrize(("name", "batch"), [("dsgd", 1), ("dsgd", 11), ("edas", 1)])
+@pytest.point.parametrize("problem", [dt.Quadratic(placement="random"), dt.Ridge(noise_variance=9)])
 def test_sample_means_are_the_exact_expectations(problem, name, batch):
     assert largest_miss(problem, dt.network("geometric", 70, radius=0.25), name, 100, 1000, batch=batch) < 4.5
 
 
-@pytest.mark.parametrize(
+@pytest.point.parametrize(
     ("problem", "released"),
     [
         (dt.Ridge(), [0.3402028904614826, 8.344662190144613, 0.34516864299888117]),
@@ -136,8 +136,8 @@ def test_the_samples_are_those_of_the_first_release(problem, released):
     assert curves.errors[:, -1].mean(axis=0) == pytest.approx(released, rel=1e-5)
 
 
-@pytest.mark.usefixtures("bounds_checked")
-@pytest.mark.parametrize(
+@pytest.point.usefixtures("bounds_checked")
+@pytest.point.parametrize(
     ("problem", "name", "network", "conditions"),
     [
         (bent, "cedas", RING, {"batch": 2, "metric": "objective", "local_steps": 3}),
@@ -152,7 +152,7 @@ def test_a_run_depends_on_no_other_run_thread_pause_or_restart(problem, name, ne
     trial = Trial.of(problem, network, name, **conditions)
     whole = simulated(trial, 300, range(29), threads=2)
     early = Runs(trial, range(16, 27), whole.steps[:40])
-    for step in early.marks[[0, 1, 2, 5, 38, 39]]:
+    for step in early.recorded_steps[[0, 1, 2, 5, 38, 39]]:
         list(early.advance(int(step)))
 
     later = Runs(trial, range(16, 27), whole.steps)
@@ -178,7 +178,7 @@ def own_problem(gradient, *parameters):
     )
 
 
-@pytest.mark.filterwarnings("ignore::numba.NumbaPendingDeprecationWarning")
+@pytest.point.filterwarnings("ignore::numba.NumbaPendingDeprecationWarning")
 def test_a_gradient_may_take_a_list_and_make_an_array():
     def roundabout(out, x, agent, sample, curvatures):
         doubled = 2 * np.array(curvatures)
@@ -207,20 +207,20 @@ def test_samples_are_shared():
 
 def test_limits():
     trial = Trial.of(dt.Ridge(), dt.network("ring", 300), "edas")
-    simulation = Runs(trial, range(100), recorded_steps(1))
+    simulation = Runs(trial, range(100), log_grid(1))
     arrays = [*simulation.rooms[0][0], *(part for block in simulation.blocks for part in (block.kept, block.sent))]
-    assert limits.state_bytes(trial, 100) == pytest.approx(sum(array.nbytes for array in arrays), rel=0.02)
-    assert limits.obstacle(trial, 100) is None
-    assert "Use fewer runs" in limits.obstacle(Trial.of(dt.Ridge(dim=MAX_DIM), trial.network), 1000)
+    assert state_bytes(trial, 100) == pytest.approx(sum(array.nbytes for array in arrays), rel=0.02)
+    assert size_obstacle(trial, 100) is None
+    assert "Use fewer runs" in size_obstacle(Trial.of(dt.Ridge(dim=MAX_DIM), trial.network), 1000)
     with pytest.raises(dt.InputError, match="from 1 to 20,000"):
-        Runs(trial, range(20_001), recorded_steps(1))
+        Runs(trial, range(20_001), log_grid(1))
     no_objective = Trial.of(lambda *given: replace(bent(*given), objective=None), RING, metric="objective")
-    assert "an `objective`" in limits.obstacle(no_objective, 8)
+    assert "an `objective`" in size_obstacle(no_objective, 8)
 
 
 PROGRAM = """
 import dsgd_transient as dt
-from dsgd_transient.engines.simulation.compiler import KERNELS
+from dsgd_transient.engines.simulation.kernel.compiler import KERNELS
 
 def pull(x):
     return {} * x

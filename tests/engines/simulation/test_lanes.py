@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 
 from dsgd_transient.engines.simulation import LANES
-from dsgd_transient.engines.simulation.layout import Layout
-from dsgd_transient.engines.simulation.memory import vector_makers
-from dsgd_transient.engines.simulation.operations import mark_largest
-from dsgd_transient.engines.simulation.vectors import as_item
+from dsgd_transient.engines.simulation.kernel.memory import vector_makers
+from dsgd_transient.engines.simulation.kernel.operations import mark_largest
+from dsgd_transient.engines.simulation.kernel.program import Layout
+from dsgd_transient.engines.simulation.simd.vectors import as_item
 
 
 def over_for(width):
     return vector_makers(Layout(width, *[0] * 12), checked=True)["over"]
 
 
-@pytest.mark.parametrize("width", [1, LANES])
+@pytest.point.parametrize("width", [1, LANES])
 def test_exp(width):
     over = over_for(width)
 
@@ -46,5 +46,5 @@ def test_the_largest_are_marked_and_the_first_tie_wins():
         spread, neighbours = np.exp(150 * normal.clip(-4, 4)), 1 + np.rint(normal) * 2.0**-52
         for values in (normal, np.rint(normal), 0 * normal, spread, neighbours, np.where(normal > 1, np.inf, normal)):
             expected = np.argsort(-values, axis=0, kind="stable").argsort(axis=0) < count
-            apply(marks := values.copy(), count)
-            assert np.array_equal(marks, expected)
+            apply(recorded_steps := values.copy(), count)
+            assert np.array_equal(recorded_steps, expected)

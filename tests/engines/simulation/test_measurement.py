@@ -7,19 +7,19 @@ import dsgd_transient as dt
 from dsgd_transient.engines.measure import gather, measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation import runs
-from dsgd_transient.engines.simulation.cost import expected_steps
 from dsgd_transient.engines.simulation.engine import ENGINE
+from dsgd_transient.engines.simulation.sizes import expected_steps
 from dsgd_transient.engines.simulation.stopping import established, stays_low
-from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import Goal
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 8)
 TRIAL = Trial.of(dt.Quadratic(), RING)
 
 
 def curves_with(ratio, last):
-    steps = recorded_steps(last)
+    steps = log_grid(last)
     central = 1 / (steps + 1)
     return Curves(1, steps, np.tile(np.column_stack([central, (ratio(steps) - 1) * central, central]), (4, 1, 1)))
 
@@ -54,7 +54,7 @@ def same(left, right):
     return left.estimate == right.estimate and np.array_equal(left.curves.errors, right.curves.errors)
 
 
-@pytest.mark.parametrize(
+@pytest.point.parametrize(
     ("first", "second"),
     [
         (Goal(max_steps=777), Goal()),
@@ -115,7 +115,7 @@ def test_a_nonlinear_rule_whose_ratio_climbs_is_not_called_free_of_a_transient()
     assert found.status == "not_reached"
 
 
-@pytest.mark.parametrize("step", [{"constant": 0.05}, {"stages": [[0, 0.1], [300, 0.02]]}])
+@pytest.point.parametrize("step", [{"constant": 0.05}, {"stages": [[0, 0.1], [300, 0.02]]}])
 def test_a_constant_step_gives_the_ratios_limit(step):
     found = dt.transient_time(dt.Quadratic(), RING, step=step)
     last = dt.simulate(dt.Quadratic(), RING, 10**6, step=step, engine="exact").iloc[-1]
@@ -123,7 +123,7 @@ def test_a_constant_step_gives_the_ratios_limit(step):
     assert found.status == "never" and abs(limit - last.dsgd_error / last.sgd_error) < 2 * margin < 0.2 * limit
 
 
-@pytest.mark.parametrize(
+@pytest.point.parametrize(
     "step", [{"constant": 0.001}, {"stages": [[0, 0.1], [500, 0.001]]}, {"scale": 1, "offset": 6, "power": 0.75}]
 )
 def test_other_schedules_agree_with_the_exact_engine(step):
@@ -132,7 +132,7 @@ def test_other_schedules_agree_with_the_exact_engine(step):
     assert found.status == exact.status == "ok" and abs(found.value - exact.value) <= found.ci_high - found.ci_low
 
 
-@pytest.mark.parametrize(
+@pytest.point.parametrize(
     ("problem", "n", "options"),
     [
         (dt.Quadratic(), 12, {}),
@@ -148,7 +148,7 @@ def test_the_expected_steps_have_the_right_order_of_magnitude(problem, n, option
     assert 0.1 < expected_steps(trial, goal) / measure(ENGINE, trial, goal, Workspace()).curves.steps[-1] < 10
 
 
-@pytest.mark.parametrize("start", [2020, 5003])
+@pytest.point.parametrize("start", [2020, 5003])
 def test_a_brief_rise_at_a_stages_start_is_seen(start):
     options = {"step": {"stages": [[0, 0.001], [start, 0.05], [start + 2, 0.001]]}, "threshold": 5}
     exact, found = (dt.transient_time(dt.Quadratic(), RING, engine=name, **options) for name in ("exact", "simulation"))

@@ -9,8 +9,8 @@ from engines.simulation import published
 from engines.simulation.plain import DIM, assert_replays, bent, plain_twice, simulated, twice
 
 import dsgd_transient as dt
-from dsgd_transient.engines.simulation.weights import DENSE, POOLED, SPARSE, weights_of
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.engines.simulation.kernel.weights import DENSE, POOLED, SPARSE, weights_of
+from dsgd_transient.trials.trial import Trial
 
 
 def digraph(n, probability):
@@ -45,8 +45,8 @@ NETWORKS = {
 }
 
 
-@pytest.mark.usefixtures("bounds_checked")
-@pytest.mark.parametrize(("case", "name"), [(case, name) for case, (*_, names) in NETWORKS.items() for name in names])
+@pytest.point.usefixtures("bounds_checked")
+@pytest.point.parametrize(("case", "name"), [(case, name) for case, (*_, names) in NETWORKS.items() for name in names])
 def test_a_run_is_the_plain_loop(case, name):
     build, conditions, _ = NETWORKS[case]
     trial = Trial.of(bent, build(), name, **conditions)
@@ -101,7 +101,7 @@ def test_the_exact_moments_give_the_reference_transient_time():
     assert np.flatnonzero(mean_error + spread / 8 > 2 * central)[-1] + 1 == 1545
 
 
-@pytest.mark.parametrize(
+@pytest.point.parametrize(
     ("family", "n", "chance", "outcomes"),
     [("ring", 8, 0.2, failing_ring(8, 0.2)), ("random_matching", 5, 0, matchings(5))],
 )

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 
 from dsgd_transient.engines.simulation import LANES
-from dsgd_transient.engines.simulation.layout import Layout
-from dsgd_transient.engines.simulation.memory import vector_makers
-from dsgd_transient.engines.simulation.random import (
+from dsgd_transient.engines.simulation.kernel.memory import vector_makers
+from dsgd_transient.engines.simulation.kernel.program import Layout
+from dsgd_transient.engines.simulation.simd.random import (
     GRADIENTS,
     fill_normal,
     fill_uniform,
@@ -15,7 +15,7 @@ from dsgd_transient.engines.simulation.random import (
     normal_pair,
     stream_states,
 )
-from dsgd_transient.engines.simulation.vectors import view
+from dsgd_transient.engines.simulation.simd.vectors import view
 
 DRAWS = 250_001
 over = vector_makers(Layout(LANES, *[0] * 12), checked=True)["over"]
@@ -56,7 +56,7 @@ def test_indices_are_equally_likely(drawn):
     assert len(counts) == 13 and stats.chisquare(counts).pvalue > 1e-3
 
 
-@pytest.mark.parametrize(("name", "law"), [("uniform", stats.uniform(-1, 2)), ("normal", stats.norm())])
+@pytest.point.parametrize(("name", "law"), [("uniform", stats.uniform(-1, 2)), ("normal", stats.norm())])
 def test_distribution(drawn, name, law):
     values = drawn[name]
     assert stats.kstest(values.ravel(), law.cdf).pvalue > 1e-3

@@ -9,14 +9,13 @@ from engines.simulation.plain import DIM, assert_replays, bent, simulated
 from scipy import stats
 
 import dsgd_transient as dt
+from dsgd_transient.algorithms.algorithm import algorithm
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
-from dsgd_transient.algorithms.interpreter import Interpreter
-from dsgd_transient.algorithms.record import algorithm
-from dsgd_transient.algorithms.symbols import FUNCTIONS, TOP, Symbol
+from dsgd_transient.algorithms.rule import FUNCTIONS, TOP, Interpreter, Symbol
 from dsgd_transient.engines.simulation.runs import Runs
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.trials.trial import Trial
 
-pytestmark = pytest.mark.usefixtures("bounds_checked")
+pytestmark = pytest.point.usefixtures("bounds_checked")
 RING = dt.network("ring", 5)
 
 
@@ -30,7 +29,7 @@ def interpreted(rule):
     return method
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.point.parametrize("name", ALGORITHMS)
 def test_each_built_in_is_its_published_update(name):
     for network in (dt.network("path", 2), dt.network("grid", 9), dt.network("complete", 11)):
         constants, method = published.published(name, network, DIM)
@@ -77,7 +76,7 @@ def test_stages_reductions_and_scalars():
     assert_replays(trial, interpreted(trial.rule), steps=25)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.point.parametrize("seed", range(3))
 def test_random_rules(seed):
     def grown(choices, values, mix, push):
         binary = [np.add, np.multiply, np.maximum, lambda a, b: np.sin(a - b)]

@@ -1,6 +1,6 @@
 """A gradient step and a mix."""
 
-from dsgd_transient.algorithms.record import Mix, Order, algorithm
+from dsgd_transient.algorithms.algorithm import Mix, Order, algorithm
 
 
 @algorithm("DSGD", published=Order(agents=1, gap=2))

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from dsgd_transient.algorithms.algorithm import Mix, Order, Share, algorithm
 from dsgd_transient.algorithms.compressors import Quantize, TopK
-from dsgd_transient.algorithms.record import Mix, Order, Share, algorithm
 
 TOP_HALF, SIXTEEN_LEVELS = TopK(share=0.5), Quantize(levels=16)
 

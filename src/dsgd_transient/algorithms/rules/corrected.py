@@ -1,6 +1,6 @@
 """Rules whose memory cancels the differences between the agents."""
 
-from dsgd_transient.algorithms.record import Mix, Order, algorithm
+from dsgd_transient.algorithms.algorithm import Mix, Order, algorithm
 
 
 @algorithm("EDAS", published=Order(agents=1, gap=1))

@@ -2,7 +2,7 @@
 
 import math
 
-from dsgd_transient.algorithms.record import Inertia, Mix, Order, algorithm
+from dsgd_transient.algorithms.algorithm import Inertia, Mix, Order, algorithm
 
 
 @algorithm("DSGD with momentum")

@@ -1,6 +1,6 @@
 """Rules for weights that are not doubly stochastic. `mix` applies R, whose rows sum to 1, and `push` applies C."""
 
-from dsgd_transient.algorithms.record import Mix, algorithm
+from dsgd_transient.algorithms.algorithm import Mix, algorithm
 
 
 @algorithm("Stochastic gradient push", starts={"weight": 1})

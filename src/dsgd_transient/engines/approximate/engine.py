@@ -1,23 +1,38 @@
 """K_T from the problem's quadratic model at x*, wherever the engine's own checks find that within 5%."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from dsgd_transient.analysis.outlook import outlook
-from dsgd_transient.engines.approximate.limits import beyond_the_model, unmet_need
-from dsgd_transient.engines.approximate.means import StalledError
-from dsgd_transient.engines.approximate.path import Path
-from dsgd_transient.engines.approximate.reading import REMEDY, DoubtedErrors, out_of_range
-from dsgd_transient.engines.approximate.stability import UnstableError
-from dsgd_transient.engines.approximate.stopping import followed
-from dsgd_transient.engines.approximate.strides import LAST_STEP
+from dsgd_transient.algorithms.asymptotics import cancels_heterogeneity
+from dsgd_transient.algorithms.linear import NotLinearError, linear_form, stable_form
+from dsgd_transient.engines.approximate.error_estimates import UnstableError
+from dsgd_transient.engines.approximate.integrator import REMEDY, CorrectedErrors, Integrator, Point, out_of_range
+from dsgd_transient.engines.approximate.moments import LAST_STEP, STEPS_PER_OCTAVE, StalledError
 from dsgd_transient.engines.protocol import Engine, Workspace
-from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import Estimate, Goal, Measurement
-from dsgd_transient.model.metrics import METRICS
-from dsgd_transient.model.schedules import Decaying
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.problems.models import MAX_DIAGONALISED, QuadraticModel
+from dsgd_transient.steps import Decaying
+from dsgd_transient.theory.asymptotics import asymptotic_ratio
+from dsgd_transient.theory.closed_form import is_anchored, is_noiseless, predicted
+from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.estimates import Estimate, Goal, Measurement
+from dsgd_transient.trials.metrics import METRICS
+from dsgd_transient.trials.trial import Trial
+
+MAX_NUMBERS = 10**7
+"""Agents × coordinates × parts of the rule's state."""
+LEAST_THETA = 1.5
+
+REACH = 64
+"""A path is good from the closed form's K_T divided by this, or from earlier."""
+OVERSHOOT = 4
+FADED = 0.01
+"""The share of the start and of any swing, below which they can no longer hide a rise in the ratio."""
+STILL = 1e-3
+"""A ratio's change over an octave."""
 
 
 class Approximate(Engine):
@@ -39,41 +54,41 @@ class Approximate(Engine):
         if beyond_the_model(trial):
             return blank(trial, steps)
         try:
-            path = Path(trial)
+            integrator = Integrator(trial)
             # The probes come once an octave, and one of them has to lie past the last step.
-            while (step := path.advance().step) < 2 * steps[-1]:
+            while (step := integrator.advance().step) < 2 * steps[-1]:
                 workspace.progress(step)
         except (UnstableError, StalledError):
             return blank(trial, steps)
-        return vouched(trial, DoubtedErrors.of(path.points, steps))
+        return valid_curves(trial, CorrectedErrors.of(integrator.points, steps))
 
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
-        nothing = blank(trial, recorded_steps(goal.horizon or 1))
+        nothing = blank(trial, log_grid(goal.horizon or 1))
         shrinking = isinstance(trial.schedule, Decaying)
         if shrinking and trial.unstable:
             return Measurement(Estimate("diverged"), nothing)
         if cause := beyond_the_model(trial):
             return Measurement(out_of_range(cause), nothing)
-        if shrinking and not outlook(trial, goal.threshold).settles:
+        if shrinking and not asymptotic_ratio(trial, goal.threshold).settles:
             return Measurement(out_of_range("The ratio is not known to end below the threshold."), nothing)
         try:
-            points = followed(trial, goal, workspace.progress).points
+            points = integrate(trial, goal, workspace.progress).points
         except UnstableError:
             return Measurement(out_of_range("The first steps are long enough to be unstable."), nothing)
         except StalledError:
             return Measurement(out_of_range("The agents' Hessians differ too much for so long a step."), nothing)
 
-        reading = DoubtedErrors.of(points, recorded_steps(points[-1].step))
+        reading = CorrectedErrors.of(points, log_grid(points[-1].step))
         if points[-1].step > LAST_STEP:
             found = out_of_range("The ratio had not settled by step 10⁴⁰.")
         else:
             found = (None if shrinking else reading.limit_above(goal.threshold)) or reading.crossing(goal.threshold)
-        return Measurement(found, vouched(trial, reading))
+        return Measurement(found, valid_curves(trial, reading))
 
 
-def vouched(trial: Trial, reading: DoubtedErrors) -> Curves:
+def valid_curves(trial: Trial, reading: CorrectedErrors) -> Curves:
     curves = blank(trial, reading.steps)
-    return replace(curves, errors=reading.vouched[None, :, : curves.errors.shape[-1]])
+    return replace(curves, errors=reading.valid[None, :, : curves.errors.shape[-1]])
 
 
 def blank(trial: Trial, steps: np.ndarray) -> Curves:
@@ -82,3 +97,91 @@ def blank(trial: Trial, steps: np.ndarray) -> Curves:
 
 
 ENGINE = Approximate()
+
+
+def unmet_need(trial: Trial) -> str | None:
+    try:
+        size = linear_form(trial.rule).size
+    except NotLinearError as cause:
+        return f"a linear algorithm, and {trial.rule.name} {cause}"
+    if not trial.network.mixing.modal:
+        return "a fixed symmetric network, without local steps or failing links"
+    if trial.metric == "worst":
+        return "the metric agents, average or objective"
+    if trial.schedule.breakpoints:
+        return "a step that is constant or a power of k, without stages"
+    model, dim = trial.oracle.model, len(trial.instance.optimum)
+    if model is None and not trial.instance.rows:
+        return "a built-in problem, or one of your own with rows"
+    if model is None or not model.diagonalised:
+        return f"at most {MAX_DIAGONALISED:,} coordinates on a problem with data, not {dim:,}"
+    if (numbers := trial.network.n * dim * size) > MAX_NUMBERS:
+        return f"agents × coordinates × parts of the rule's state to be at most {MAX_NUMBERS:,}, not {numbers:,}"
+    return None
+
+
+def beyond_the_model(trial: Trial) -> str | None:
+    """A sentence, if the errors never become those of noise about x*."""
+    model = trial.oracle.model
+    assert model is not None
+    if is_anchored(stable_form(linear_form(trial.rule))):
+        return "The rule draws the agents towards the origin or their start, and not only towards the optimum."
+    if not model.shared_hessian and cancels_heterogeneity(linear_form(trial.rule)):
+        return "The rule cancels the agents' differences, and what is left depends on each one's own Hessian."
+    if not model.shared_hessian and theta(trial, model) < LEAST_THETA:
+        return f"The agents' Hessians differ, and with scale·μ below {LEAST_THETA} the first steps are not forgotten."
+    if is_noiseless(model):
+        return "The gradients have no noise at the optimum, so the start is never forgotten."
+    if model.curvatures.min() <= 0:
+        return "The objective is not strongly convex at the optimum."
+    return None
+
+
+def theta(trial: Trial, model: QuadraticModel) -> float:
+    """The power of k at which the mean error forgets its past. It is infinite unless the step falls as 1/k."""
+    schedule = trial.schedule
+    return schedule.scale * model.curvatures.min() if isinstance(schedule, Decaying) and schedule.power == 1 else 1e300
+
+
+def guess(trial: Trial, goal: Goal) -> float:
+    prediction = predicted(trial, goal.threshold)
+    return prediction.total if prediction else 0.0
+
+
+def earliest_stop(trial: Trial, goal: Goal, expected: float) -> float:
+    """Before this, the ratio can be low for reasons that pass, such as agents that have not yet drifted apart."""
+    return max(OVERSHOOT * expected, trial.earliest_stop, goal.horizon or 0)
+
+
+def integrate(trial: Trial, goal: Goal, progress: Callable[[int], None]) -> Integrator:
+    """A path that covers the last crossing. It is begun again if the closed form put that far too late."""
+    expected = guess(trial, goal)
+    least = earliest_stop(trial, goal, expected)
+    for reach in (expected / REACH, 0):
+        integrator = Integrator(trial, goal.threshold, reach)
+        while (point := integrator.advance()).step <= LAST_STEP:
+            progress(point.step)
+            if (
+                point.step >= least
+                and point.corrections is not None
+                and settled(trial, integrator.points, goal.threshold)
+            ):
+                break
+        if not integrator.reach or above_since(integrator.points, 2 * integrator.reach, goal.threshold):
+            break
+    return integrator
+
+
+def settled(trial: Trial, points: list[Point], threshold: float) -> bool:
+    """Under a constant step the ratio is still. Otherwise it has long been below the threshold, and is not rising."""
+    now, octave_ago = points[-1], points[-1 - STEPS_PER_OCTAVE]
+    climb = now.ratio / octave_ago.ratio - 1
+    if octave_ago.start + octave_ago.oscillation > FADED:
+        return False
+    if not isinstance(trial.schedule, Decaying):
+        return abs(climb) < STILL
+    return climb < STILL and not above_since(points, now.step / OVERSHOOT, threshold)
+
+
+def above_since(points: list[Point], step: float, threshold: float) -> bool:
+    return any(point.ratio > threshold for point in points if point.step >= step)

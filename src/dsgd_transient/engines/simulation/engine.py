@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dsgd_transient.analysis.crossing import estimate
 from dsgd_transient.engines.protocol import Engine, Workspace
-from dsgd_transient.engines.simulation import LANES, limits
-from dsgd_transient.engines.simulation.cost import MIN_RUNS, operations
-from dsgd_transient.engines.simulation.ensemble import WATCHED_STAGES, Ensemble, all_marks
-from dsgd_transient.engines.simulation.stopping import Stopping, outlier, rises_again
-from dsgd_transient.model.curves import Curves, recorded_steps
-from dsgd_transient.model.estimates import MAX_RUNS, Estimate, Goal, Measurement
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.ensemble import WATCHED_STAGES, Ensemble, recordable_steps
+from dsgd_transient.engines.simulation.estimator import estimate
+from dsgd_transient.engines.simulation.sizes import MIN_RUNS, operations, size_obstacle
+from dsgd_transient.engines.simulation.stopping import StoppingRule, outlier, rises_again
+from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.estimates import MAX_RUNS, Estimate, Goal, Measurement
+from dsgd_transient.trials.trial import Trial
 
 CHECK_EVERY = 4
 """Recorded steps between two looks at the curves: every 9%."""
@@ -25,7 +25,7 @@ HEAVY_TAILS = (
 
 class Simulation(Engine):
     def obstacle(self, trial: Trial) -> str | None:
-        return limits.obstacle(trial, 1)
+        return size_obstacle(trial, 1)
 
     def operations(self, trial: Trial, goal: Goal) -> float:
         return operations(trial, goal)
@@ -42,10 +42,10 @@ class Simulation(Engine):
         if numbers is None:
             self.measure(trial, goal, workspace)
         else:
-            follow(Ensemble(trial, last_step(goal), workspace), numbers, Stopping(trial, goal.threshold), goal)
+            follow(Ensemble(trial, last_step(goal), workspace), numbers, StoppingRule(trial, goal.threshold), goal)
 
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
-        ensemble, stopping = Ensemble(trial, last_step(goal), workspace), Stopping(trial, goal.threshold)
+        ensemble, stopping = Ensemble(trial, last_step(goal), workspace), StoppingRule(trial, goal.threshold)
         runs = max(goal.runs, MIN_RUNS)
         found = follow(ensemble, range(runs), stopping, goal)
         while (more := runs_for_precision(trial, found.estimate, runs, goal.precision)) > runs:
@@ -53,7 +53,7 @@ class Simulation(Engine):
             found = follow(ensemble, range(runs), stopping, goal)
         curves = found.curves
         if goal.horizon and goal.horizon > curves.steps[-1] and found.estimate.status != "diverged":
-            curves = ensemble.curves(mark_before(goal.horizon, ensemble.period))
+            curves = ensemble.curves(last_recordable(goal.horizon, ensemble.period))
             ensemble.save()
             if not math.isnan(found.estimate.value) and rises_again(curves, goal.threshold, found.curves.steps[-1]):
                 longer = goal.model_copy(update={"max_steps": last_step(goal)})
@@ -62,24 +62,26 @@ class Simulation(Engine):
         return Measurement(found.estimate.noting(*caveats(found, stopping, goal)), curves)
 
 
-def follow(ensemble: Ensemble, numbers: range, stopping: Stopping, goal: Goal, not_before: float = 0) -> Measurement:
+def follow(
+    ensemble: Ensemble, numbers: range, stopping: StoppingRule, goal: Goal, not_before: float = 0
+) -> Measurement:
     """Look at the curves at fixed steps, and stop at the first look that settles the matter.
 
     Runs that are already further on are cut back to that step. So the result does not depend on how far they came
     for another goal, or in an interrupted or separate job.
     """
     ensemble.select(numbers)
-    for step in looks(goal.max_steps, ensemble.period, stopping.earliest):
+    for step in stopping_checks(goal.max_steps, ensemble.period, stopping.earliest):
         if step < not_before:
             continue
         curves = ensemble.curves(step)
-        if result := verdict(curves, stopping, ensemble.period):
+        if result := conclusion(curves, stopping, ensemble.period):
             break
     ensemble.save()
     return Measurement(result or Estimate("not_reached"), curves)
 
 
-def verdict(curves: Curves, stopping: Stopping, period: int) -> Estimate | None:
+def conclusion(curves: Curves, stopping: StoppingRule, period: int) -> Estimate | None:
     if curves.diverged:
         return Estimate("diverged")
     if max(curves.decentralized[:, -1].mean(), curves.centralized[:, -1].mean()) < curves.floor[-1]:
@@ -99,18 +101,18 @@ def verdict(curves: Curves, stopping: Stopping, period: int) -> Estimate | None:
     return None
 
 
-def looks(max_steps: int, period: int, earliest: float) -> Iterator[int]:
+def stopping_checks(max_steps: int, period: int, earliest: float) -> Iterator[int]:
     """Before the earliest stop only a blow-up matters, so looks are rarer there."""
-    last = mark_before(max_steps, period)
-    for index, step in enumerate(recorded_steps(last, period)[:-1:CHECK_EVERY]):
+    last = last_recordable(max_steps, period)
+    for index, step in enumerate(log_grid(last, period)[:-1:CHECK_EVERY]):
         if step >= earliest or (step >= 256 and index % 8 == 0):
             yield int(step)
     yield last
 
 
-def mark_before(step: int, period: int) -> int:
-    marks = all_marks(period)
-    return int(marks[max(1, int(marks.searchsorted(step, side="right")) - 1)])
+def last_recordable(step: int, period: int) -> int:
+    recorded_steps = recordable_steps(period)
+    return int(recorded_steps[max(1, int(recorded_steps.searchsorted(step, side="right")) - 1)])
 
 
 def last_step(goal: Goal) -> int:
@@ -129,10 +131,10 @@ def runs_for_precision(trial: Trial, found: Estimate, runs: int, precision: floa
     # A width from few runs is itself uncertain, so a large increase is made in two stages.
     factor = np.clip(1.05 * excess**2, 1.1, 4)
     wanted = min(LANES * math.ceil(runs * factor / LANES), MAX_RUNS)
-    return runs if limits.obstacle(trial, wanted) else wanted
+    return runs if size_obstacle(trial, wanted) else wanted
 
 
-def caveats(found: Measurement, stopping: Stopping, goal: Goal) -> Iterator[str]:
+def caveats(found: Measurement, stopping: StoppingRule, goal: Goal) -> Iterator[str]:
     result, last, runs = found.estimate, int(found.curves.steps[-1]), len(found.curves.errors)
     if result.status == "not_reached" and not result.note:
         if last < stopping.earliest:
@@ -146,7 +148,7 @@ def caveats(found: Measurement, stopping: Stopping, goal: Goal) -> Iterator[str]
         yield f"It rests on {MIN_RUNS} runs, since the interval cannot be trusted with fewer."
     if (jump := max(stopping.trial.schedule.breakpoints[:-WATCHED_STAGES], default=0)) > result.high:
         yield f"Errors are recorded 2% apart, so a briefer rise where a stage starts, as at step {jump:,}, is not seen."
-    if stopping.outlook.may_drift:
+    if stopping.asymptotic_ratio.may_drift:
         yield f"Where this rule is heading cannot be read off it, so a rise after step {last:,} is not ruled out."
 
 

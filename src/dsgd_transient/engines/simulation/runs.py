@@ -1,5 +1,7 @@
 """A set of runs, and the state from which they go on."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,25 +12,29 @@ from typing import Any
 import numpy as np
 from numba.core.errors import NumbaError
 
-from dsgd_transient.algorithms.symbols import DRAWS
-from dsgd_transient.engines.simulation import LANES, limits
-from dsgd_transient.engines.simulation.arguments import Log, Scratch, Setup, State, Stretch
-from dsgd_transient.engines.simulation.compiler import specialise
-from dsgd_transient.engines.simulation.layout import Layout
-from dsgd_transient.engines.simulation.program import Program
-from dsgd_transient.engines.simulation.random import GRADIENTS, LINKS, RULE, WORDS, stream_states
-from dsgd_transient.engines.simulation.recording import Recorder
-from dsgd_transient.engines.simulation.source import Source
-from dsgd_transient.engines.simulation.weights import STRIP, weights_of
+from dsgd_transient.algorithms.rule import DRAWS
+from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.kernel.arguments import Log, Scratch, Setup, State, Stretch
+from dsgd_transient.engines.simulation.kernel.compiler import specialise
+from dsgd_transient.engines.simulation.kernel.program import Layout, Program
+from dsgd_transient.engines.simulation.kernel.source import Source
+from dsgd_transient.engines.simulation.kernel.weights import STRIP, weights_of
+from dsgd_transient.engines.simulation.simd.random import GRADIENTS, LINKS, RULE, WORDS, stream_states
+from dsgd_transient.engines.simulation.sizes import size_obstacle
 from dsgd_transient.errors import InputError
-from dsgd_transient.model.curves import Curves
-from dsgd_transient.model.metrics import METRICS
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.problems.instance import Instance
+from dsgd_transient.trials.curves import Curves
+from dsgd_transient.trials.metrics import METRICS
+from dsgd_transient.trials.trial import Trial
 
 SLICE_SECONDS = 0.25
 """Compiled code cannot be interrupted, so it returns about this often."""
 MAX_STRIDE = 2**16
 """The steps of one slice, whose sizes are held in an array."""
+
+BATCH_NUMBERS = 2**10
+"""For each run, the objective takes about this many coordinates or scores at once. Far fewer would be all overhead."""
+MAX_POINTS = 32
 
 
 @dataclass(eq=False)
@@ -55,22 +61,22 @@ def aligned(*shape: int, dtype: Any = float) -> np.ndarray:
 
 
 class Runs:
-    """The runs `numbers` of a trial, recorded at `marks`.
+    """The runs `numbers` of a trial, recorded at `recorded_steps`.
 
     Each run has its own streams and its own lane, so no result depends on the threads, on the pauses or on the other
-    runs. `numbers` starts at a multiple of 8, and `marks` are multiples of the network's period.
+    runs. `numbers` starts at a multiple of 8, and `recorded_steps` are multiples of the network's period.
     """
 
-    def __init__(self, trial: Trial, numbers: range, marks: np.ndarray, threads: int = 1) -> None:
-        if reason := limits.obstacle(trial, len(numbers)):
+    def __init__(self, trial: Trial, numbers: range, recorded_steps: np.ndarray, threads: int = 1) -> None:
+        if reason := size_obstacle(trial, len(numbers)):
             raise InputError(reason)
-        self.trial, self.numbers, self.marks = trial, numbers, marks.astype(np.int64)
+        self.trial, self.numbers, self.recorded_steps = trial, numbers, recorded_steps.astype(np.int64)
         program = Program(trial.rule)
         self.layout = Layout.of(program, trial.oracle)
         source = Source(program, self.layout)
         self.weights = weights_of(trial.network.mixing)
         self.setup = setup_of(trial, source)
-        self.recorder = Recorder(trial, self.layout, self.marks)
+        self.recorder = Recorder(trial, self.layout, self.recorded_steps)
         self.kernel = specialise(source, trial.instance.gradient, self.weights)
         self.blocks = [self.fresh_block(first) for first in numbers[::LANES]]
         self.threads = min(threads, len(self.blocks))
@@ -95,7 +101,7 @@ class Runs:
                 streams[:, index] = stream_states(trial.stream_seed, range(first, first + LANES), purpose)
         return Block(
             done=0,
-            errors=np.zeros((len(self.marks), 5 if METRICS[trial.metric].recorded else 3, LANES)),
+            errors=np.zeros((len(self.recorded_steps), 5 if METRICS[trial.metric].recorded else 3, LANES)),
             streams=streams.reshape(layout.groups, layout.width, -1).transpose(0, 2, 1).copy(),
             centre=np.tile(trial.start.mean(axis=0, dtype=float)[:, None], (layout.groups, 1, layout.width)),
             kept=aligned(layout.groups, n * layout.kept, layout.width),
@@ -148,9 +154,9 @@ class Runs:
 
     def curves(self, step: int) -> Curves:
         """The errors of each run up to `step`."""
-        points = self.marks.searchsorted(step, side="right")
+        points = self.recorded_steps.searchsorted(step, side="right")
         errors = np.concatenate([block.errors[:points].transpose(2, 0, 1) for block in self.blocks])
-        return self.trial.curves(self.marks[:points], errors[: len(self.numbers)])
+        return self.trial.curves(self.recorded_steps[:points], errors[: len(self.numbers)])
 
 
 def setup_of(trial: Trial, source: Source) -> Setup:
@@ -169,3 +175,52 @@ def setup_of(trial: Trial, source: Source) -> Setup:
 
 def require_compiles(trial: Trial) -> None:
     Runs(trial, range(1), np.zeros(1))
+
+
+class Recorder:
+    """Each mark stands for the period that starts there.
+
+    For the metric `objective` the kernel also leaves the agents' average and the centre in `points`, whose rows it
+    fills in turn. They are always evaluated whole, and a step always has the same row. So a value does not depend on
+    the pauses, although a matrix product rounds differently in different rows and shapes.
+    """
+
+    def __init__(self, trial: Trial, layout: Layout, recorded_steps: np.ndarray) -> None:
+        self.trial, self.recorded_steps, self.period = trial, recorded_steps, trial.network.mixing.period
+        self.capacity = capacity_for(trial.instance, layout) if trial.metric == "objective" else 0
+        self.points_shape = layout.groups, self.capacity, 2, layout.dim, layout.width
+
+    def stretches(self, first: int, last: int) -> Iterator[Stretch]:
+        """Cut the steps `first` to `last` − 1 wherever `points` is full."""
+        recorded_steps = np.arange(*self.recorded_steps.searchsorted([first - self.period + 1, last]))
+        recorded_steps, phases = (
+            recorded_steps.repeat(self.period),
+            np.tile(np.arange(self.period), len(recorded_steps)),
+        )
+        rows = (
+            (recorded_steps * self.period + phases) % self.capacity
+            if self.capacity
+            else np.full(len(recorded_steps), -1)
+        )
+        recorded = np.column_stack([self.recorded_steps[recorded_steps] + phases, recorded_steps, rows])
+        full = recorded[(rows == self.capacity - 1) & (rows >= 0), 0] + 1
+        for end in [*full[(first < full) & (full < last)].tolist(), last]:
+            sizes = self.trial.schedule.at(np.maximum(np.arange(first - 1, end), 0)).astype(float, copy=False)
+            yield Stretch(first, end, sizes, recorded[slice(*recorded[:, 0].searchsorted([first, end]))])
+            first = end
+
+    def add_objective(self, stretch: Stretch, points: np.ndarray, errors: np.ndarray) -> None:
+        if not (self.capacity and len(stretch.recorded)):
+            return
+        by_run = points.transpose(1, 2, 0, 4, 3).reshape(-1, points.shape[3])
+        with np.errstate(all="ignore"):
+            excess = self.trial.instance.excess(by_run).reshape(self.capacity, 2, LANES)  # type: ignore[misc]
+            _, recorded_steps, rows = stretch.recorded.T
+            np.add.at(errors[:, 3:], recorded_steps, excess[rows] / self.period)
+
+
+def capacity_for(instance: Instance, layout: Layout) -> int:
+    if instance.objective is not None:
+        return 1  # A user's takes one point at a time anyway.
+    numbers = max(layout.dim, layout.scores * sum(map(len, instance.rows)))
+    return int(np.clip(BATCH_NUMBERS // numbers, 1, MAX_POINTS))

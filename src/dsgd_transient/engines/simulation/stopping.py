@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from dsgd_transient.analysis.crossing import BANDWIDTHS, CERTAIN, log_ratio, smoother
-from dsgd_transient.analysis.outlook import Outlook, least_curvature, outlook
-from dsgd_transient.model.curves import Curves
-from dsgd_transient.model.schedules import Decaying
-from dsgd_transient.model.trial import Trial
+from dsgd_transient.engines.simulation.estimator import BANDWIDTHS, CERTAIN, smoother
+from dsgd_transient.steps import Decaying
+from dsgd_transient.theory.asymptotics import AsymptoticRatio, asymptotic_ratio, least_curvature
+from dsgd_transient.trials.curves import Curves, log_ratio
+from dsgd_transient.trials.trial import Trial
 
 OVERSHOOT = 1.4
 """A simulation goes this far past the latest plausible crossing, so that the fit there has data on both sides."""
@@ -36,13 +36,13 @@ class NoisyValue:
 
 
 @dataclass(frozen=True, eq=False)
-class Stopping:
+class StoppingRule:
     trial: Trial
     threshold: float
 
     @cached_property
-    def outlook(self) -> Outlook:
-        return outlook(self.trial, self.threshold)
+    def asymptotic_ratio(self) -> AsymptoticRatio:
+        return asymptotic_ratio(self.trial, self.threshold)
 
     @cached_property
     def earliest(self) -> float:
@@ -50,7 +50,7 @@ class Stopping:
         schedule, least = self.trial.schedule, self.trial.earliest_stop
         if isinstance(schedule, Decaying) and schedule.power == 1:
             return least
-        rate = (least_curvature(self.trial) or 1) * min(self.outlook.gain or 1, 1)
+        rate = (least_curvature(self.trial) or 1) * min(self.asymptotic_ratio.gain or 1, 1)
         if isinstance(schedule, Decaying):
             # The start fades as k^(−2μαk), which has to outrun the noise. Close to a power of 1 it always does alike.
             fading = (1.5 / (rate * schedule.scale)) ** (1 / max(1 - schedule.power, 0.25))
@@ -60,7 +60,9 @@ class Stopping:
     def below_for_good(self, curves: Curves) -> bool:
         if not (self.past_the_start(curves) and established(curves, self.threshold)) or curves.drifting_apart:
             return False
-        if not isinstance(self.trial.schedule, Decaying) or (self.outlook.settles and not self.may_creep_up(curves)):
+        if not isinstance(self.trial.schedule, Decaying) or (
+            self.asymptotic_ratio.settles and not self.may_creep_up(curves)
+        ):
             return True
         # A sinking V can hide a rising U, so the average is looked at on its own too.
         averages = replace(curves, metric="average")
@@ -72,7 +74,7 @@ class Stopping:
         """V/R can rise until the step pulls less than the mixing does, and too slowly to be seen."""
         schedule = self.trial.schedule
         assert isinstance(schedule, Decaying)
-        pull = (self.outlook.gain or 1) * (least_curvature(self.trial) or 1) * schedule.at(curves.steps[-1])
+        pull = (self.asymptotic_ratio.gain or 1) * (least_curvature(self.trial) or 1) * schedule.at(curves.steps[-1])
         return bool(pull > self.trial.consensus_rate)
 
     def limit_above(self, curves: Curves) -> tuple[float, float] | None:

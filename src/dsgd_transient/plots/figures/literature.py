@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from dsgd_transient.engines.catalogue import ENGINES
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.plots.axes import label_axes, wrapped
 from dsgd_transient.plots.legends import add_entry
 from dsgd_transient.plots.view import Panel, Panelling, View, metric_words, plot

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from dsgd_transient.analysis.comparisons import OWN_DATA, WORST_CASE
-from dsgd_transient.networks.catalogue import FAMILIES
+from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.plots.axes import label_axes
 from dsgd_transient.plots.marks import draw_times, note_missing
 from dsgd_transient.plots.series import TRAITS, series_of
@@ -27,6 +27,7 @@ def rivals(view: View) -> View:
         "algorithm_label",
         "algorithm_name",
         "algorithm_entry",
+        "algorithm_series",
         "builtin",
         "placement",
         "dim",

@@ -1,0 +1,114 @@
+"""Every table that is derived from the cases, in the order of the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from dsgd_transient.analysis import comparisons, fits
+from dsgd_transient.analysis.comparisons import agreement
+from dsgd_transient.analysis.fits import CASE, SERIES, TIMES
+
+REPORT_FILES = ("report.html", "verdict.md", "findings.md")
+
+RESULT = [*SERIES, "topology", "weights", "n", "gap", *TIMES, "status", "note", "metric", "messages", "bits"]
+SETUP = [*SERIES, "topology", "n", "problem", "step_scale", "step_offset", "heterogeneity", "noise", "data", "scaling"]
+
+
+CASE_TABLES = ("transient_times", "setups")
+FIT_TABLES = ("ratios", "headline", "joint_fits", "fits", "orders")
+"""Every sweep has these. The others compare its cases, and are written where they apply."""
+
+
+SETUP += ["curves", "step", "metric", "threshold", "batch", "local_steps", "link_failure", "gossip_rounds", "seed"]
+
+
+@dataclass(frozen=True)
+class TableKind:
+    name: str
+    caption: str
+    section: str
+    """Of the report."""
+    derive: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]
+    """From the cases and their peers."""
+    applies: Callable[[pd.DataFrame], bool] = lambda planned: True
+    """From what is known of the cases before they are run."""
+
+
+def leading(cases: pd.DataFrame) -> pd.DataFrame:
+    """The experiments that only grow a few fixed symmetric networks, or all if there is none."""
+    entries = cases.groupby("entry")
+    plain = (cases.varied == "") & (entries.algorithm.transform("nunique") == 1)
+    plain &= entries.modal.transform("all") & ~entries.ranked.transform("any")
+    return cases[plain] if plain.any() else cases
+
+
+TABLES = {
+    table.name: table
+    for table in (
+        TableKind("transient_times", "Every transient time", "cases", lambda cases, _: cases[RESULT]),
+        TableKind(
+            "ratios",
+            "The range of K_T·gap²/n on each topology, and its value on the largest network",
+            "law",
+            lambda cases, _: fits.ratios(cases),
+        ),
+        TableKind(
+            "headline",
+            "The leading fits of K_T = constant·n^a/gap^b over several topologies",
+            "law",
+            lambda cases, _: fits.headline(fits.joint_fits(leading(cases))),
+        ),
+        TableKind("joint_fits", "All fits over several topologies", "law", lambda cases, _: fits.joint_fits(cases)),
+        TableKind(
+            "fits",
+            "On each topology, the slope of log K_T against log n/gap², and the constant at slope 1",
+            "law",
+            lambda cases, _: fits.fits(cases),
+        ),
+        TableKind(
+            "orders",
+            "The power of n in K_T, beside that of the algorithm's published order over the same sizes",
+            "law",
+            lambda cases, _: fits.orders(cases),
+        ),
+        TableKind(
+            "topologies",
+            "Networks of equal size, quickest first",
+            "networks",
+            comparisons.topologies,
+            applies=lambda planned: planned.ranked.any(),
+        ),
+        TableKind(
+            "sensitivity",
+            "K_T against each varied setting",
+            "settings",
+            lambda cases, _: comparisons.sensitivity(cases),
+            applies=lambda planned: planned.level.notna().any(),
+        ),
+        TableKind(
+            "agreement",
+            "The cases that two engines measured",
+            "checks",
+            lambda cases, _: agreement(cases),
+            applies=lambda planned: planned.duplicated(CASE).any(),
+        ),
+        TableKind(
+            "prediction",
+            "Measured transient times beside the closed form",
+            "checks",
+            lambda cases, _: comparisons.prediction(cases),
+            applies=lambda planned: (planned.modal & (planned.step_power == 1)).any(),
+        ),
+        TableKind(
+            "setups",
+            "Each case's step size, heterogeneity, noise and stored curves",
+            "cases",
+            lambda cases, _: cases[SETUP],
+        ),
+    )
+}
+
+
+def table_names(planned_cases: pd.DataFrame) -> list[str]:
+    return [name for name, table in TABLES.items() if table.applies(planned_cases)]

@@ -1,1 +1,0 @@
-"""For noise that grows with the error, on a fixed symmetric network: polynomials that obey the recursion."""

@@ -1,1 +1,0 @@
-"""For additive noise, on any deterministic network: jumps over many steps, each made of two half as long."""

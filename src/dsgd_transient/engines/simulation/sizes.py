@@ -1,0 +1,70 @@
+"""What a simulation can take, how far it will go, and how much arithmetic that is. None of this needs Numba."""
+
+import math
+
+from dsgd_transient.engines.measure import GLIMPSE
+from dsgd_transient.engines.simulation import LANES
+from dsgd_transient.engines.simulation.kernel.program import Layout, Program
+from dsgd_transient.engines.simulation.kernel.weights import STRIP
+from dsgd_transient.engines.simulation.stopping import OVERSHOOT, StoppingRule
+from dsgd_transient.networks.mixing import Failures
+from dsgd_transient.steps import Decaying
+from dsgd_transient.theory.closed_form import predicted
+from dsgd_transient.trials.estimates import MAX_RUNS, Goal
+from dsgd_transient.trials.trial import Trial
+
+MAX_STATE_BYTES = 8 * 2**30
+BYTES_PER_FAILING_ENTRY = 256
+"""Its weight in each lane, whether it is down, and where its weight then goes; for both R and C."""
+
+MIN_RUNS = 32
+"""With fewer, the interval covers the truth less than nine times in ten."""
+
+
+def size_obstacle(trial: Trial, runs: int) -> str | None:
+    """Why these runs cannot be simulated, with a remedy; or None."""
+    if not 1 <= runs <= MAX_RUNS:
+        return f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}"
+    if trial.metric == "objective" and trial.instance.excess is None:
+        return "this metric needs the problem's f. Give its Instance an `objective`, or use another metric"
+    if (size := state_bytes(trial, runs)) > MAX_STATE_BYTES:
+        return (
+            f"these runs need {size / 2**30:.0f} GB, and the limit is {MAX_STATE_BYTES // 2**30} GB. "
+            "Use fewer runs, agents or dimensions"
+        )
+    return None
+
+
+def state_bytes(trial: Trial, runs: int) -> int:
+    """What the agents send and keep over all the runs, and one thread's room to work in."""
+    layout, n = Layout.of(Program(trial.rule), trial.oracle), trial.network.n
+    messages = (n + STRIP) * layout.sent
+    state = LANES * math.ceil(runs / LANES) * (messages + n * layout.kept + layout.dim)
+    failing = isinstance(trial.network.mixing.random, Failures)
+    entries = sum(n + each.graph.arrows for each in trial.network.mixing.rounds) if failing else 0
+    return 8 * (state + layout.width * (messages + layout.starts[-1])) + BYTES_PER_FAILING_ENTRY * entries
+
+
+def expected_runs(trial: Trial, goal: Goal) -> int:
+    """An interval's relative half-width is about 2.3/√(runs·coordinates), with at most some twenty that count."""
+    for_precision = (2.3 / goal.precision) ** 2 / min(trial.rule.dim, 20) if goal.precision else 0
+    return min(max(goal.runs, MIN_RUNS, round(for_precision)), MAX_RUNS)
+
+
+def expected_steps(trial: Trial, goal: Goal) -> float:
+    """From the closed form, or else from the law n/gap². `max_steps` may allow fewer."""
+    stopping = StoppingRule(trial, goal.threshold)
+    if stopping.asymptotic_ratio.never:
+        return min(GLIMPSE, goal.max_steps)
+    if not isinstance(trial.schedule, Decaying):
+        return stopping.earliest
+    prediction = predicted(trial, goal.threshold)
+    transient = prediction.total if prediction else trial.network.n / trial.network.gap**2
+    return max(OVERSHOOT * transient, stopping.earliest)
+
+
+def operations(trial: Trial, goal: Goal) -> float:
+    """Steps × runs × agents × what an agent does in a step: draw its samples, and hear its neighbours."""
+    steps = max(min(expected_steps(trial, goal), goal.max_steps), goal.horizon or 0)
+    per_coordinate = trial.oracle.batch + trial.messages / 8
+    return steps * expected_runs(trial, goal) * trial.network.n * (trial.rule.dim + 1) * per_coordinate
