@@ -31,6 +31,7 @@ dependencies:
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - snakefmt==2.1.0
+      - import-linter==2.18
       - latex2mathml==3.81.1
       - pylatexenc==2.11
       - pytest-xdist==3.9.0

@@ -6,7 +6,8 @@ import numpy as np
 
 from benchmarks.timing import Row, seconds
 from dsgd_transient.engines.simulation import estimator as crossing
-from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.curves import Curves, Errors, log_grid
+from dsgd_transient.trials.metrics import METRICS
 
 
 def looped_bootstrap(curves: Curves) -> None:
@@ -21,7 +22,11 @@ def looped_bootstrap(curves: Curves) -> None:
 def estimator(runs: int) -> Row:
     steps = log_grid(10**6)
     noise = np.random.default_rng(0).chisquare(10, (runs, len(steps), 1))
-    curves = Curves(1, steps, noise * np.column_stack([1 + 0 * steps, 5e5 / (steps + 1), 1 + 0 * steps]))
+    curves = Curves(
+        1,
+        steps,
+        Errors.of(noise * np.column_stack([1 + 0 * steps, 5e5 / (steps + 1), 1 + 0 * steps]), METRICS["agents"], 1),
+    )
     took, other = seconds(lambda: crossing.estimate(curves, 2), 3), seconds(lambda: looped_bootstrap(curves))
     return Row(f"estimate from {runs:,} runs, against a loop", f"{took:.3f} s", f"{other:.3f} s", other / took)
 

@@ -75,7 +75,7 @@ def least_squares_time(case: Drawn, steps: int) -> float:
     means = np.array([each.mean(axis=0) for each in by_row])
     spreads = np.array([np.einsum("rap,rbq->abpq", e - m, e - m) / len(e) for e, m in zip(by_row, means, strict=True)])
     spreads /= trial.oracle.batch
-    weight = means[:, :, :-1].mean(axis=0) / 2 if trial.metric == "objective" else np.eye(dim)
+    weight = means[:, :, :-1].mean(axis=0) / 2 if trial.metric.name == "objective" else np.eye(dim)
 
     def errors(rule: Any, matrix: Any, metric: str) -> np.ndarray:
         moving = [index for index, start in enumerate(rule.starts) if start in ("x", 0)]
@@ -108,7 +108,7 @@ def least_squares_time(case: Drawn, steps: int) -> float:
         return found
 
     central = errors(Trial.of(case.problem, case.network).rule, np.full((n, n), 1 / n), "average")
-    above = np.flatnonzero(errors(trial.rule, trial.network.mixing.pull(0), trial.metric) > threshold * central)
+    above = np.flatnonzero(errors(trial.rule, trial.network.mixing.pull(0), trial.metric.name) > threshold * central)
     return 0 if not len(above) else above[-1] + 1 if above[-1] < steps / 2 else np.inf
 
 

@@ -36,8 +36,11 @@ def dense_errors(trial, algorithm, problem, periods):
             moments, values = np.outer(state, state), dict(zip(names, parts, strict=True), weight=np.ones((n, 1)))
             x, miss = parts[0], parts[0] - target[:, None] * one
             error = x - pull / curvature * np.average(target, weights=factors) * one
-            if trial.metric != "agents":
-                error = error.mean(axis=0, keepdims=True) * (curvature / 2 if trial.metric == "objective" else 1) ** 0.5
+            if trial.metric.name != "agents":
+                error = (
+                    error.mean(axis=0, keepdims=True)
+                    * (curvature / 2 if trial.metric.name == "objective" else 1) ** 0.5
+                )
             gradient = factors[:, None] * (curvature * x - pull * target[:, None] * one) + noise
             for k, size in enumerate(sizes):
                 errors[k] += count * np.sum(error @ moments * error) / len(error)

@@ -1,4 +1,6 @@
+import inspect
 import math
+import pydoc
 import re
 import runpy
 
@@ -9,6 +11,8 @@ from support import ALGORITHMS, ROOT
 
 import dsgd_transient as dt
 from dsgd_transient import progress
+from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.trial import Conditions
 
 RING = dt.network("ring", 8)
 MOMENTUM = runpy.run_path(str(ROOT / "examples/algorithm.py"))["momentum"]
@@ -69,8 +73,7 @@ def test_a_simulation_waits_for_a_transient_that_starts_late():
         ({"gossip_rounds": 0}, "gossip_rounds: must be greater"),
         ({"algorithm": lambda x, gradient: x}, "must take x, gradient, step and mix"),
         ({"algorithm": lambda x, gradient, step, mix: x}, "never uses mix"),
-        ({"step": 0.01}, "as in {constant: 0.01}"),
-        ({"treshold": 3}, "Did you mean threshold"),
+        ({"step": [0.01]}, "as in {constant: 0.01}"),
         ({"metric": "best"}, "'agents', 'average'"),
         ({"link_failure": 1}, "less than 1"),
         ({"algorithm": lambda x, gradient, step, mix, memory: mix(x)}, "memory values"),
@@ -150,3 +153,58 @@ def test_a_simulation_says_that_it_can_miss_a_brief_rise_among_many_stages():
     step = {"stages": [[0, 0.1], *([2000 + 10 * stage, 0.2] for stage in range(17))]}
     found = dt.transient_time(dt.Quadratic(), dt.network("ring", 4), step=step, threshold=50, runs=32)
     assert found.value < 2000 and "step 2,000" in found.note
+
+
+PUBLIC = [getattr(dt, name) for name in dt.__all__ if name not in ("SNAKEFILE", "plots", "InputError")]
+
+
+@pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
+def test_help_is_short_and_describes_every_parameter(public):
+    text = inspect.getdoc(public)
+    assert "\nExamples\n" in text and len(pydoc.render_doc(public).splitlines()) < 150
+    if "\nParameters\n" in text:
+        section = re.search(r"Parameters\n-+\n(.*?)\n\n", text, re.DOTALL)[1]
+        described = {name for line in re.findall(r"^\w[\w, ]*\w|^\w", section, re.M) for name in line.split(", ")}
+        assert described == set(inspect.signature(public).parameters)
+    else:
+        assert "\nAttributes\n" in text
+    assert inspect.isclass(public) or "\nReturns\n" in text
+
+
+@pytest.mark.parametrize(
+    ("function", "models"),
+    [(dt.transient_time, [Conditions, Goal]), (dt.simulate, [Conditions]), (dt.predict, [Conditions])],
+)
+def test_the_keywords_are_the_configs_keys_with_their_defaults(function, models):
+    parameters = inspect.signature(function).parameters
+    for name, key in (item for model in models for item in model.model_fields.items()):
+        assert parameters[name].default in (key.default, None)
+
+
+def test_what_a_new_user_types_first():
+    exact = {"engine": "exact", "threshold": 30}
+    constant = dt.transient_time(dt.Quadratic(), RING, step={"constant": 0.01}, **exact)
+    assert dt.transient_time({"kind": "quadratic"}, {"topology": "ring", "n": 8}, step=0.01, **exact) == constant
+    found = dt.transient_time(dt.Quadratic(), {"topology": "ring", "sizes": [8]}, algorithm="DSGD", engine="exact")
+    assert found.value == 1360 and found.plot().get_xscale() == "log"
+    features, labels = np.random.default_rng(0).normal(size=(1000, 3)), np.arange(1000) % 2
+    assert repr(dt.Logistic(features, labels, penalty=2)) == "Logistic(data=(<1,000 × 3>, <1,000>), penalty=2.0)"
+    with pytest.raises(dt.InputError, match="takes keywords"):
+        dt.Ridge(3)
+    with pytest.raises(TypeError, match="runs"):
+        dt.predict(dt.Quadratic(), RING, runs=10)
+
+
+def test_a_sweep_takes_the_objects_that_transient_time_takes():
+    own = runpy.run_path(str(ROOT / "examples/problem.py"))
+    problem = next(value for name, value in own.items() if inspect.isfunction(value) and name != "gradient")
+    networks = [
+        dt.network("ring", 6, weights="metropolis"),
+        nx.path_graph(5),
+        nx.star_graph(4),
+        {"matrix": RING.matrix},
+    ]
+    swept = dt.sweep({"experiments": [{"name": "a", "problem": problem, "networks": networks, "runs": 32}]})
+    assert swept.cases.topology.tolist() == ["ring", "graph 2", "graph 3", "matrix 4"]
+    alone = [dt.transient_time(problem, each, runs=32).value for each in networks]
+    assert swept.cases.transient_time.tolist() == alone

@@ -5,6 +5,7 @@ import pytest
 import yaml
 from support import ROOT
 
+import dsgd_transient as dt
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.networks.families import FAMILIES
@@ -103,3 +104,15 @@ def test_the_readme_lists_every_page():
 def test_the_config_reference_opens_with_a_valid_config():
     example = yaml.safe_load(re.search(r"```yaml\n(.*?)```", text_of("config"), re.DOTALL)[1])
     assert validated(Config, example, ROOT).experiments
+
+
+def test_the_api_page_names_everything_public():
+    assert all(f"`{name}`" in text_of("api") for name in dt.__all__)
+
+
+def test_the_files_that_the_manual_names_exist():
+    names = {name for page in SYNC["PAGES"] for name in re.findall(r"`([\w/]+\.py)`", page.read_text("utf-8"))}
+    files = [
+        path.as_posix() for folder in ("src", "docs", "examples", "workflow") for path in ROOT.glob(f"{folder}/**/*.py")
+    ]
+    assert [name for name in names if not any(file.endswith(f"/{name}") for file in files)] == []

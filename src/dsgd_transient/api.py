@@ -1,20 +1,28 @@
 """The measurement, from Python. The keywords are the config's keys, with the same values."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from numpy.typing import ArrayLike
 from pydantic import Field
 
+from dsgd_transient.algorithms.catalogue import as_algorithm
 from dsgd_transient.engines.catalogue import ENGINES, engine_named, suited_engine
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
-from dsgd_transient.networks.building import network as build_network
+from dsgd_transient.networks.building import as_network
+from dsgd_transient.networks.network import Network
+from dsgd_transient.problems.catalogue import AnyProblem
 from dsgd_transient.problems.instance import Problem
-from dsgd_transient.progress import Progress
-from dsgd_transient.settings import Settings, Whole, validated
+from dsgd_transient.progress import Execution, Progress
+from dsgd_transient.settings import Model, Settings, Whole, documented, validated
+from dsgd_transient.steps import Step
 from dsgd_transient.theory.closed_form import predicted, unreliable
 from dsgd_transient.trials.curves import Curves, log_grid
 from dsgd_transient.trials.estimates import MAX_RUNS, MAX_STEPS, Goal
@@ -22,126 +30,280 @@ from dsgd_transient.trials.trial import Conditions, Trial
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from networkx import Graph
+
+ProblemLike: TypeAlias = Problem | Mapping[str, Any]
+NetworkLike: TypeAlias = "Network | Graph | ArrayLike | os.PathLike[str] | Mapping[str, Any]"
+AlgorithmLike: TypeAlias = str | Callable[..., Any] | Mapping[str, Any]
+StepLike: TypeAlias = float | Step | Mapping[str, Any] | None
+
+PROBLEM_AND_NETWORK = """
+    problem : Quadratic, Ridge, Logistic, Softmax, LeastSquares, function or dict
+        A function returns an `Instance`. A dictionary has the keys of the config.
+    network : Network, networkx graph, array, path or dict
+        Anything that `dsgd_transient.network` takes.
+"""
+ALGORITHM = """
+    algorithm : str, function or dict
+        A built-in name such as "dsgd", "edas" or "dsgt"; an update rule; or either as `name`, beside its constants.
+"""
+CONDITIONS = """
+    step : float, Step or dict, optional
+        A number is a constant step. Each problem has a default of the form scale/(k + offset).
+    metric : str
+        The error that is compared: "agents", "average", "worst" or "objective".
+    batch : int
+        The samples in each gradient, for both methods.
+    local_steps : int
+        The steps for each exchange.
+    link_failure : float
+        The probability that a link is down in a step.
+    gossip_rounds : int
+        The rounds of mixing in each exchange.
+    seed : int
+        For the shuffles and the runs.
+"""
+EXECUTION = """
+    threads : int, optional
+        All cores by default. It changes no result.
+    progress : bool
+        Whether a call shows its cost and a bar after five seconds.
+"""
+SHARED = {"case": PROBLEM_AND_NETWORK, "algorithm": ALGORITHM, "conditions": CONDITIONS, "execution": EXECUTION}
 
 
 @dataclass(frozen=True)
 class TransientTime:
-    """K_T and its interval, which are NaN unless `status` is `ok` or `no_transient`."""
+    """What `transient_time` found.
+
+    Attributes
+    ----------
+    value, ci_low, ci_high : float
+        K_T and its 95% interval. They are NaN unless `status` is "ok" or "no_transient".
+    status : {"ok", "no_transient", "never", "not_reached", "diverged", "out_of_range"}
+    note : str
+        A sentence, where the number needs one.
+    curves : DataFrame
+        The errors by step, as `simulate` returns them.
+
+    Examples
+    --------
+    >>> import dsgd_transient as dt
+    >>> dt.transient_time(dt.Quadratic(), dt.network("ring", 8), engine="exact").status
+    'ok'
+    """
 
     value: float
     ci_low: float
     ci_high: float
     status: str
     note: str
-    """A sentence, where the number needs one."""
     _curves: Curves = field(repr=False, compare=False)
+    _label: str = field(repr=False, compare=False)
 
     @cached_property
-    def curves(self) -> "pd.DataFrame":
-        """The errors by step, as `simulate` returns them."""
+    def curves(self) -> pd.DataFrame:
         return self._curves.frame()
 
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw both errors against the steps, with K_T marked, on `ax` or on a new figure. Returns the axes."""
 
-class Call(Conditions):
-    threads: Whole | None = Field(None, ge=1)
-    progress: bool = True
+        from dsgd_transient.plots.single import transient_curves
 
-    @property
-    def cores(self) -> int:
-        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return self.threads or available
-
-    def trial(self, problem: Any, network: Any, algorithm: Any) -> Trial:
-        if isinstance(problem, type) and issubclass(problem, Settings):
-            raise InputError(f"call the problem's class, as in {problem.__name__}()")
-        if not callable(problem):
-            raise InputError(f"the problem must be like Ridge(), or a function of your own, not {problem!r:.60}")
-        conditions = {key: getattr(self, key) for key in Conditions.model_fields}
-        return Trial.of(problem, build_network(network), algorithm, **conditions)
+        return transient_curves(self.curves, self._label, self.value, self._curves.metric.words, ax)
 
 
-class SimulateCall(Call):
+class Subject(Settings):
+    problem: AnyProblem
+
+
+class Length(Settings):
     steps: float = Field(ge=1, le=1e40, multiple_of=1)
     runs: Whole = Field(ge=1, le=MAX_RUNS)
 
 
-class MeasureCall(Call, Goal):
-    pass
+def settings_from(arguments: dict[str, Any], model: type[Model]) -> Model:
+    """Validate those of a function's arguments that are the model's keys. None leaves a key at its default."""
+    return validated(model, {key: arguments[key] for key in model.model_fields if arguments.get(key) is not None})
 
 
-def simulate(
-    problem: Problem,
-    network: Any,
-    steps: float,
-    runs: int = 200,
-    seed: int = 0,
-    *,
-    algorithm: Any = "dsgd",
-    engine: str = "simulation",
-    **settings: Any,
-) -> "pd.DataFrame":
-    """Run an algorithm beside centralized SGD, and return their mean errors on a logarithmic grid of steps.
-
-    The columns are `dsgd_error` (the algorithm's, in the metric), `sgd_error`, `mean_error` (U) and `consensus_error`
-    (V). The `settings` are `step`, `batch`, `metric`, `gossip_rounds`, `local_steps`, `link_failure`, `threads` and
-    `progress`. Only the simulation uses `runs`.
-
-    >>> import dsgd_transient as dt
-    >>> curves = dt.simulate(dt.Ridge(), dt.network("ring", n=10), steps=10_000, runs=64)
-    >>> float(round(curves.dsgd_error[10_000] / curves.sgd_error[10_000], 1))
-    1.2
-    >>> axes = curves.iloc[1:].plot(loglog=True)
-    """
-    call = validated(SimulateCall, {"steps": steps, "runs": runs, "seed": seed, **settings})
-    chosen, trial = engine_named(engine), call.trial(problem, network, algorithm)
-    if ENGINES[engine].sampled and call.steps > MAX_STEPS:
-        raise InputError(f"a simulation takes at most {MAX_STEPS:.0e} steps. Use fewer, or another engine")
-    chosen.require(trial)
-    steps_recorded = log_grid(call.steps, trial.network.mixing.period)
-    with Progress(call.progress, lambda: call.steps * ENGINES[engine].sampled) as progress:
-        return chosen.curves(trial, steps_recorded, call.runs, Workspace(call.cores, progress)).frame()
+def trial_from(arguments: dict[str, Any]) -> Trial:
+    problem, conditions = settings_from(arguments, Subject).problem, settings_from(arguments, Conditions)
+    return Trial.of(problem, as_network(arguments["network"]), arguments["algorithm"], **dict(conditions))
 
 
+@documented(**SHARED)
 def transient_time(
-    problem: Problem, network: Any, *, algorithm: Any = "dsgd", engine: str = "simulation", **settings: Any
+    problem: ProblemLike,
+    network: NetworkLike,
+    *,
+    algorithm: AlgorithmLike = "dsgd",
+    engine: str = "simulation",
+    threshold: float = 2.0,
+    step: StepLike = None,
+    metric: str = "agents",
+    batch: int = 1,
+    local_steps: int = 1,
+    link_failure: float = 0.0,
+    gossip_rounds: int = 1,
+    seed: int = 0,
+    runs: int | None = None,
+    precision: float | None = None,
+    max_steps: int | None = None,
+    horizon: int | None = None,
+    threads: int | None = None,
+    progress: bool = True,
 ) -> TransientTime:
-    """Measure K_T, the first step from which the algorithm's error stays within `threshold` times SGD's.
+    """Measure K_T, the first step from which the algorithm's error stays within `threshold` times centralized SGD's.
 
-    The `settings` are those of `simulate`, and `threshold`, `runs`, `precision`, `max_steps`, `horizon` and `seed`.
-    The result equals the workflow's for the same settings, whatever the `threads`.
+    Parameters
+    ----------
+    {case}
+    {algorithm}
+    engine : {"simulation", "exact", "approximate"}
+    threshold : float
+        Above 1.
+    {conditions}
+    runs : int, optional
+        Of a simulation; 200 by default.
+    precision : float, optional
+        Add runs until the interval is within this share of the value.
+    max_steps : int, optional
+        Of a simulation; 10⁷ by default.
+    horizon : int, optional
+        Follow the curves to this step, even if K_T is known sooner.
+    {execution}
 
+    Returns
+    -------
+    TransientTime
+        It equals the workflow's result for the same settings.
+
+    Examples
+    --------
     >>> import dsgd_transient as dt
     >>> ring = dt.network("ring", n=10)
     >>> dt.transient_time(dt.Ridge(), ring, engine="exact").value
     1836
-    >>> measured = dt.transient_time(dt.Ridge(), ring)
+    >>> measured = dt.transient_time(dt.Ridge(), ring, engine="simulation")
     >>> measured.status, round(measured.value, -2)
     ('ok', 1800.0)
     """
-    call = validated(MeasureCall, settings)
-    chosen, trial = engine_named(engine), call.trial(problem, network, algorithm)
-    with Progress.of_measurement(call.progress, chosen, trial, call, call.cores) as progress:
-        result = measure(chosen, trial, call, Workspace(call.cores, progress))
-    found = result.estimate
-    return TransientTime(found.value, found.low, found.high, found.status, found.note, result.curves)
+    arguments = dict(locals())
+    goal, execution = settings_from(arguments, Goal), settings_from(arguments, Execution)
+    chosen, trial = engine_named(engine), trial_from(arguments)
+    with Progress.of_measurement(progress, chosen, trial, goal, execution.cores) as bar:
+        result = measure(chosen, trial, goal, Workspace(execution.cores, bar))
+    found, label = result.estimate, as_algorithm(algorithm).label
+    return TransientTime(found.value, found.low, found.high, found.status, found.note, result.curves, label)
 
 
-def predict(problem: Problem, network: Any, *, algorithm: Any = "dsgd", **settings: Any) -> float:
-    """A linear algorithm's K_T from the closed form, within 20%. It refuses a case where the form is only a guide.
+@documented(**SHARED)
+def simulate(
+    problem: ProblemLike,
+    network: NetworkLike,
+    steps: float,
+    runs: int = 200,
+    seed: int = 0,
+    *,
+    algorithm: AlgorithmLike = "dsgd",
+    engine: str = "simulation",
+    step: StepLike = None,
+    metric: str = "agents",
+    batch: int = 1,
+    local_steps: int = 1,
+    link_failure: float = 0.0,
+    gossip_rounds: int = 1,
+    threads: int | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Run an algorithm beside centralized SGD, and return their mean errors on a logarithmic grid of steps.
 
+    Parameters
+    ----------
+    {case}
+    steps : int
+    runs : int
+        Only the simulation uses it.
+    {algorithm}
+    engine : {"simulation", "exact", "approximate"}
+    {conditions}
+    {execution}
+
+    Returns
+    -------
+    DataFrame
+        By `step`: `dsgd_error` (the algorithm's, in the metric), `sgd_error`, `mean_error` (U), `consensus_error` (V).
+
+    Examples
+    --------
+    >>> import dsgd_transient as dt
+    >>> curves = dt.simulate(dt.Ridge(), dt.network("ring", n=10), steps=10_000, runs=64)
+    >>> float(round(curves.dsgd_error[10_000] / curves.sgd_error[10_000], 1))
+    1.2
+    """
+    arguments = dict(locals())
+    length, execution = settings_from(arguments, Length), settings_from(arguments, Execution)
+    chosen, trial = engine_named(engine), trial_from(arguments)
+    if ENGINES[engine].sampled and length.steps > MAX_STEPS:
+        raise InputError(f"a simulation takes at most {MAX_STEPS:.0e} steps. Use fewer, or another engine")
+    chosen.require(trial)
+    recorded_steps = log_grid(length.steps, trial.network.mixing.period)
+    with Progress(progress, lambda: length.steps * ENGINES[engine].sampled) as bar:
+        return chosen.curves(trial, recorded_steps, length.runs, Workspace(execution.cores, bar)).frame()
+
+
+@documented(**SHARED)
+def predict(
+    problem: ProblemLike,
+    network: NetworkLike,
+    *,
+    algorithm: AlgorithmLike = "dsgd",
+    threshold: float = 2.0,
+    step: StepLike = None,
+    metric: str = "agents",
+    batch: int = 1,
+    local_steps: int = 1,
+    link_failure: float = 0.0,
+    gossip_rounds: int = 1,
+    seed: int = 0,
+) -> float:
+    """A linear algorithm's K_T from the closed form, within 20%.
+
+    Parameters
+    ----------
+    {case}
+    {algorithm}
+    threshold : float
+        Above 1.
+    {conditions}
+
+    Returns
+    -------
+    float
+
+    Raises
+    ------
+    InputError
+        Where the closed form does not apply, or is only a guide. The message names the engine to use.
+
+    Examples
+    --------
     >>> import dsgd_transient as dt
     >>> f"{dt.predict(dt.Quadratic(), dt.network('ring', n=10_000)):.3g}"
     '5.13e+18'
     """
-    call = validated(MeasureCall, settings)
-    trial = call.trial(problem, network, algorithm)
-    remedy = f'Use transient_time with engine="{suited_engine(trial).name}"'
-    prediction = predicted(trial, call.threshold)
+    arguments = dict(locals())
+    threshold, trial = settings_from(arguments, Goal).threshold, trial_from(arguments)
+    prediction = predicted(trial, threshold)
     if prediction is None:
-        raise InputError(
-            "the closed form needs a linear algorithm that catches up with SGD, a fixed symmetric network, a problem "
-            f"with known Hessians and some noise, and a shrinking step with scale·μ above ½. {remedy}"
+        cause = (
+            "needs a linear algorithm that catches up with SGD, a fixed symmetric network, a problem with known "
+            "Hessians and some noise, and a shrinking step with scale·μ above ½"
         )
-    if cause := unreliable(trial, call.threshold, prediction):
-        raise InputError(f"the closed form may be off by more than 20% here, since {cause}. {remedy}")
-    return prediction.total
+    elif neglected := unreliable(trial, threshold, prediction):
+        cause = f"may be off by more than 20% here, since {neglected}"
+    else:
+        return prediction.total
+    raise InputError(f'the closed form {cause}. Use transient_time with engine="{suited_engine(trial).name}"')

@@ -1,13 +1,17 @@
 """What a long call from Python shows while it runs."""
 
+import os
 import sys
 import time
 from collections.abc import Callable
 from typing import Any, Self
 
+from pydantic import Field
+
 from dsgd_transient.engines.catalogue import ENGINES, suited_engine
 from dsgd_transient.engines.protocol import Engine
 from dsgd_transient.engines.simulation.sizes import expected_steps
+from dsgd_transient.settings import Settings, Whole
 from dsgd_transient.trials.estimates import Goal
 from dsgd_transient.trials.trial import Trial
 
@@ -74,3 +78,15 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.0f} {unit}"
     return f"{seconds:.0f} s"
+
+
+class Execution(Settings):
+    """How a call from Python runs. It changes no result."""
+
+    threads: Whole | None = Field(None, ge=1)
+    progress: bool = True
+
+    @property
+    def cores(self) -> int:
+        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return self.threads or available

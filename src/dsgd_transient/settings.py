@@ -1,9 +1,10 @@
 """The base of every validated setting, and messages that name a bad key and its remedy."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
@@ -12,6 +13,7 @@ from dsgd_transient.errors import InputError
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 
+Documented = TypeVar("Documented")
 Model = TypeVar("Model", bound=BaseModel)
 Location = tuple[int | str, ...]
 
@@ -44,18 +46,83 @@ Whole = Annotated[int, BeforeValidator(scientific)]
 File = Annotated[Path, AfterValidator(existing)]
 
 
-class Explaining(ModelMetaclass):
-    """Turns a bad keyword into a message with a remedy. In `__init__`, this would also catch nested validation."""
+class SettingsClass(ModelMetaclass):
+    """Makes a pydantic model behave at a prompt as a plain class does: in its arguments, its errors and its `help`."""
 
     def __call__(cls: Any, *arguments: Any, **keywords: Any) -> Any:
         try:
-            return super().__call__(*arguments, **keywords)
-        except ValidationError as failure:
+            return super().__call__(**cls.as_keywords(arguments, keywords))
+        except ValidationError as failure:  # In `__init__`, this would also catch nested validation.
             raise refusal(cls, failure, f"{cls.__name__}.") from None
 
+    @property
+    def __signature__(cls: Any) -> inspect.Signature:
+        """The fields and their defaults. Their types are in the docstring, since pydantic's are full of validators."""
+        leading = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY, default=None) for name in cls.positional]
+        fields = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=field.get_default(call_default_factory=True)
+            )
+            for name, field in cls.model_fields.items()
+            if name != "kind"
+        ]
+        return inspect.Signature([*leading, *fields])
 
-class Settings(BaseModel, metaclass=Explaining):
+    @__signature__.setter
+    def __signature__(cls: Any, ignored: Any) -> None:
+        """Pydantic sets its own."""
+
+    def __dir__(cls: Any) -> list[str]:
+        """`help` lists these. A user needs only the fields, which the docstring describes."""
+        return ["__call__"] if any("__call__" in vars(base) for base in cls.__mro__) else []
+
+
+class Settings(BaseModel, metaclass=SettingsClass):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    positional: ClassVar[tuple[str, ...]] = ()
+    """The names of the arguments that `as_keywords` takes by position."""
+
+    @classmethod
+    def as_keywords(cls, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+        if arguments:
+            first = next(name for name in cls.model_fields if name != "kind")
+            raise InputError(f"{cls.__name__} takes keywords, as in {cls.__name__}({first}=…)")
+        return keywords
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        """Only what differs from the defaults, and of an array only its shape."""
+        for name, field in type(self).model_fields.items():
+            if (text := abbreviated(getattr(self, name))) != abbreviated(field.get_default(call_default_factory=True)):
+                yield name, Shown(text)
+
+
+class Shown(str):
+    __repr__ = str.__str__
+
+
+def abbreviated(value: Any) -> str:
+    """
+    >>> import numpy as np
+    >>> abbreviated((np.zeros((30, 4)), list(range(30))))
+    '(<30 × 4>, <30>)'
+    """
+    if getattr(value, "shape", ()):
+        return f"<{' × '.join(f'{length:,}' for length in value.shape)}>"
+    if not isinstance(value, list | tuple):
+        return repr(value)
+    return f"<{len(value):,}>" if len(value) > 6 else f"({', '.join(map(abbreviated, value))}{',' * (len(value) == 1)})"
+
+
+def documented(**passages: str) -> Callable[[Documented], Documented]:
+    """Fill each line `{name}` of a docstring with a passage that several docstrings share."""
+
+    def fill(target: Documented) -> Documented:
+        target.__doc__ = inspect.cleandoc(target.__doc__ or "")
+        for name, passage in passages.items():
+            target.__doc__ = target.__doc__.replace(f"{{{name}}}", inspect.cleandoc(passage))
+        return target
+
+    return fill
 
 
 def validated(model: type[Model], values: Any, folder: Path | None = None, where: str = "") -> Model:

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Self
+from numbers import Real
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,10 +74,25 @@ Schedule = Decaying | Stages
 
 
 class Step(Settings):
-    """The step size: α_k = `scale`/(k + `offset`)^`power`, a `constant`, or `stages` of [first step, size].
+    """The step size α_k = scale/(k + offset)^power, a constant, or stages.
 
-    `theta` stands for scale = θ/μ and offset = ⌈2θL²/μ²⌉. What is left out comes from the problem's default step.
+    Wherever a `Step` is taken, a dictionary of these keys works too, and a number is a constant. What is left out comes
+    from the problem's default step.
 
+    Parameters
+    ----------
+    scale, offset : float, optional
+    power : float, optional
+        Above 0, and at most 1, which is the default.
+    theta : float, optional
+        In place of `scale`: scale = θ/μ, and offset = ⌈2θL²/μ²⌉ unless it is given.
+    constant : float, optional
+        Alone: α_k is this number.
+    stages : list of (int, float), optional
+        Alone: pairs of a first step and a size.
+
+    Examples
+    --------
     >>> Step(theta=3).schedule((1.0, 2.0))
     Decaying(scale=3.0, offset=24.0, power=1.0)
     >>> Step(stages=[[0, 0.1], [1000, 0.01]]).schedule(None).at([999, 1000]).tolist()
@@ -89,6 +105,11 @@ class Step(Settings):
     power: Annotated[float, Field(gt=0, le=1)] | None = None
     constant: Positive | None = None
     stages: Annotated[tuple[tuple[Whole, Positive], ...], Field(min_length=1, max_length=MAX_STAGES)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_number(cls, value: Any) -> Any:
+        return {"constant": value} if isinstance(value, Real | str) and not isinstance(value, bool) else value
 
     @model_validator(mode="after")
     def one_form(self) -> Self:

@@ -61,12 +61,12 @@ def test_ties_are_ties():
 
 def test_the_worst_case_and_the_users_data_are_ranked_apart():
     own = one(500, "simulation", "campus", ranked=True)
-    peers = together(
+    references = together(
         *(own.assign(targets=targets) for targets in ("worst case", "own data")),
         one(900, targets="worst case"),
         one(100, targets="own data"),
     )
-    assert topologies(own, peers)[["targets", "topology", "role", "rank"]].to_numpy().tolist() == [
+    assert topologies(own, references)[["targets", "topology", "role", "rank"]].to_numpy().tolist() == [
         ["own data", "ring", "peer", 1],
         ["own data", "campus", "measured", 2],
         ["worst case", "campus", "measured", 1],

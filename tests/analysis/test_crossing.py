@@ -3,13 +3,20 @@ import pytest
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation.estimator import estimate
-from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.curves import Curves, Errors, log_grid
+from dsgd_transient.trials.metrics import METRICS
 
 
 def curves_with(ratio, last=10**5):
     steps = log_grid(last)
     central = 1 / (steps + 1)
-    return Curves(1, steps, np.tile(np.column_stack([central, (ratio(steps) - 1) * central, central]), (4, 1, 1)))
+    return Curves(
+        1,
+        steps,
+        Errors.of(
+            np.tile(np.column_stack([central, (ratio(steps) - 1) * central, central]), (4, 1, 1)), METRICS["agents"], 1
+        ),
+    )
 
 
 @pytest.mark.parametrize("power", [0.5, 1, 2, 5])
@@ -30,7 +37,10 @@ def test_statuses():
 def test_a_periodic_networks_transient_time_is_whole_periods():
     steps = log_grid(10**4, period=3)
     errors = np.column_stack([1 + 0 * steps, 100 / (steps + 1e-3), 1 + 0 * steps])
-    assert estimate(Curves(1, steps, np.tile(errors, (4, 1, 1))), 2, period=3).value == 102
+    assert (
+        estimate(Curves(1, steps, Errors.of(np.tile(errors, (4, 1, 1)), METRICS["agents"], 1)), 2, period=3).value
+        == 102
+    )
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def compared(tmp_path_factory):
 
 def test_peers_come_with_their_worst_case_and_with_the_users_own_data(compared):
     results, (original, linked) = compared
-    found = results.peers.set_index(["targets", "topology"]).transient_time
+    found = results.references.set_index(["targets", "topology"]).transient_time
     values, vectors = np.linalg.eigh(original.matrix)
     held = dt.Quadratic(targets=(3 * vectors[:, np.argsort(values)[-2]]).tolist())
     for name, network in {"original": original, "star": linked, "standard star": dt.network("star", 9)}.items():
@@ -73,15 +73,21 @@ def test_the_table_of_topologies_says_which_form_a_row_is(compared):
 
 
 def test_a_problem_that_ignores_the_network_has_one_form():
-    peers = swept(EXACT | {"problem": {"kind": "ridge"}, "networks": [{"topology": "ring", "sizes": [9]}]}).peers
-    assert set(peers.targets) == {""} and peers.set_index("topology").transient_time["grid"] == 1036
+    references = swept(
+        EXACT | {"problem": {"kind": "ridge"}, "networks": [{"topology": "ring", "sizes": [9]}]}
+    ).references
+    assert set(references.targets) == {""} and references.set_index("topology").transient_time["grid"] == 1036
 
 
 def test_a_peer_out_of_the_approximations_range_gets_no_value_from_the_closed_form():
     changes = {"problem": {"kind": "logistic"}, "engines": ["approximate"]}
-    peers = swept(EXACT | changes | {"networks": [{"topology": "ring", "sizes": [4]}]}).peers.set_index("topology")
+    references = swept(EXACT | changes | {"networks": [{"topology": "ring", "sizes": [4]}]}).references.set_index(
+        "topology"
+    )
     # With four agents the grid is the ring.
-    assert peers.status["grid"] == peers.status["ring"] == "out_of_range" and np.isnan(peers.transient_time["grid"])
+    assert references.status["grid"] == references.status["ring"] == "out_of_range" and np.isnan(
+        references.transient_time["grid"]
+    )
 
 
 def test_an_algorithm_without_the_varied_constant_is_a_baseline():

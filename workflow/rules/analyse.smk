@@ -5,7 +5,7 @@ rule transient_times:
     """The table of cases."""
     input:
         curves=ALL.curves,
-        peers=ALL.peers,
+        references=ALL.references,
         launch=launch_for([ALL.cases, *ALL.case_tables], "results/logs/transient_times.log"),
     output:
         cases=ALL.cases,

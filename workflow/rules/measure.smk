@@ -89,14 +89,14 @@ for experiment, batch in SOLVED.items():
             "../scripts/measure.py"
 
 
-rule peers:
+rule references:
     """The standard topologies, at the size of a user's own network."""
     input:
-        launch=launch_for(["results/peers/{experiment}.json"]),
+        launch=launch_for(["results/references/{experiment}.json"]),
     output:
-        "results/peers/{experiment}.json",
+        "results/references/{experiment}.json",
     log:
-        "results/logs/peers/{experiment}.log",
+        "results/logs/references/{experiment}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -106,4 +106,4 @@ rule peers:
         config=lambda wildcards: STUDY.config_of([EXPERIMENT_NAMES[wildcards.experiment]]),
         fingerprint=lambda wildcards: fingerprint_of(STUDY.rows_of([EXPERIMENT_NAMES[wildcards.experiment]]), MEASURER),
     script:
-        "../scripts/peers.py"
+        "../scripts/references.py"

@@ -10,7 +10,7 @@ if STUDY.replication:
     use rule transient_times as replication_transient_times with:
         input:
             curves=REPLICATION.curves,
-            peers=REPLICATION.peers,
+            references=REPLICATION.references,
             launch=launch_for(
                 [REPLICATION.cases, *REPLICATION.case_tables], "results/logs/replication/transient_times.log"
             ),

@@ -12,7 +12,7 @@ from dsgd_transient.report.page import Provenance, report_files
 study, folder = job.study, Path(snakemake.output[0]).parent
 publication = Publication(study, str(folder), list(study.experiments), study.ledgers)
 
-results = load_results(study, snakemake.input.curves, snakemake.input.peers, snakemake.input.ledgers)
+results = load_results(study, snakemake.input.curves, snakemake.input.references, snakemake.input.ledgers)
 figures = [(figure, (folder / f"{name}.png").read_bytes()) for name, figure in publication.figures.items()]
 versions = {name: version(name) for name in ("dsgd-transient", "snakemake")} | job.launch.sources.versions
 provenance = Provenance(study.config.seed, publication.config_text, versions, commit())

@@ -8,5 +8,5 @@ from snakemake_job import job, snakemake
 from dsgd_transient.analysis.tables import TABLES
 from dsgd_transient.pipeline.publication import frames_of
 
-cases, peers = frames_of(json.loads(Path(snakemake.input.cases).read_bytes()))
-job.write_tables(snakemake.output, lambda name: TABLES[name].derive(cases, peers))
+cases, references = frames_of(json.loads(Path(snakemake.input.cases).read_bytes()))
+job.write_tables(snakemake.output, lambda name: TABLES[name].derive(cases, references))

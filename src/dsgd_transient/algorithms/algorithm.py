@@ -95,8 +95,28 @@ def algorithm(
     published: Order | None = None,
     needs_nonnegative_spectrum: bool = False,
 ) -> Callable[[Callable[..., Any]], Algorithm]:
-    """Give an update rule a label, or memory that starts at `"x"` or at a number. A plain function needs neither.
+    """Decorate an update rule, to give it a label or memory that does not start at 0. A plain function needs neither.
 
+    The rule is `function(x, gradient, step, mix, *memory, **constants)`. It returns the next x and memory.
+
+    Parameters
+    ----------
+    label : str, optional
+        Its name in legends.
+    starts : dict, optional
+        For some of the memory's names, a number or `"x"`.
+    published : Order, optional
+        The order of its published transient time, for the table `orders`.
+    needs_nonnegative_spectrum : bool
+        Refuse a network unless its W is fixed and symmetric, with no negative eigenvalue.
+
+    Returns
+    -------
+    callable
+        The decorator.
+
+    Examples
+    --------
     >>> @algorithm("Heavy ball", starts={"last_x": "x"})
     ... def heavy_ball(x, gradient, step, mix, last_x, inertia=0.5):
     ...     return mix(x - (1 - inertia) * step * gradient + inertia * (x - last_x)), x

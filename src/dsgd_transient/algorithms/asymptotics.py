@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dsgd_transient.algorithms.linear import LinearForm, invariant_memory, stable_form
+from dsgd_transient.algorithms.linear import LinearForm, invariant_memory, lyapunov_operator, outer, stable_form
+from dsgd_transient.exponents import log_slope
 
 SLOW = 1e-8
 """A rate of change far below that of any memory, and far above rounding."""
@@ -21,7 +22,7 @@ class Power:
     @classmethod
     def through(cls, values: np.ndarray) -> "Power":
         """From the values at `SMALL_STEPS`. The next term in α shifts the measured order a little, so it is rounded."""
-        order = round(float(np.log(abs(values[0] / values[1])) / np.log(SMALL_STEPS[0] / SMALL_STEPS[1])) * 20) / 20
+        order = round(log_slope(SMALL_STEPS, abs(values)) * 20) / 20
         return cls(float(f"{values[1] / SMALL_STEPS[1] ** order:.3g}"), order)
 
 
@@ -71,13 +72,11 @@ class Disagreement:
 
 def disagreement(form: LinearForm, delta: float = 0.5) -> Disagreement:
     """On one mode of unit curvature. The orders are the same on all modes."""
-    means, variances, identity = [], [], np.eye(form.size)
-    for matrix in form.at(SMALL_STEPS, np.array([delta]))[:, 0]:
-        gain = matrix[:, -1]
-        change = matrix[:, :-1] + np.outer(gain, identity[0])
+    means, variances = [], []
+    changes, gains = form.closed_loop(SMALL_STEPS, np.array([delta]), curvature=1)
+    for change, gain in zip(changes[:, 0], gains[:, 0], strict=True):
         means.append(np.linalg.lstsq(change, -gain, rcond=1e-14)[0][0])
-        pairs = np.kron(change, identity) + np.kron(identity + change, change)
-        variances.append(np.linalg.lstsq(pairs, -np.kron(gain, gain), rcond=1e-14)[0][0])
+        variances.append(np.linalg.lstsq(lyapunov_operator(change), -outer(gain, gain), rcond=1e-14)[0][0])
     cancelled = (np.abs(means) < 1e-8 * SMALL_STEPS).any()
     return Disagreement(
         np.inf if cancelled else Power.through(np.square(means)).order,

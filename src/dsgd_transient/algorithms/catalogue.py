@@ -41,7 +41,10 @@ class AlgorithmChoice(Settings):
     @model_validator(mode="before")
     @classmethod
     def from_name(cls, value: Any) -> Any:
-        return {"name": value} if isinstance(value, str) else value
+        value = {"name": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and isinstance(value.get("name"), str) and not value.keys() & {"file", "function"}:
+            return value | {"name": builtin_name(value["name"])}
+        return value
 
     @model_validator(mode="after")
     def loads(self) -> Self:
@@ -71,14 +74,24 @@ class AlgorithmChoice(Settings):
         return f"{without}, {value.title}" if isinstance(value, Compressor) else without
 
 
+def builtin_name(text: str) -> str:
+    """The name of the built-in algorithm that has this name or label, in any case; or else the text.
+
+    >>> builtin_name("DSGD"), builtin_name("Gradient Tracking"), builtin_name("Adam")
+    ('dsgd', 'dsgt', 'Adam')
+    """
+    matches = (each.name for each in ALGORITHMS.values() if text.casefold() in (each.name, each.label.casefold()))
+    return next(matches, text)
+
+
 def as_algorithm(given: Any) -> Algorithm:
     """Take a name, a function, or a dictionary with one of them as `name`, beside constants, `label` and `file`."""
     if isinstance(given, Algorithm):
         return given
     if isinstance(given, AlgorithmChoice):
         return given.load()
-    if isinstance(given, str) and given in ALGORITHMS:
-        return ALGORITHMS[given]
+    if isinstance(given, str) and builtin_name(given) in ALGORITHMS:
+        return ALGORITHMS[builtin_name(given)]
     if callable(given):
         return algorithm()(given)
     if not (isinstance(given, Mapping) and "name" in given):

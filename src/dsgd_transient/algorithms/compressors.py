@@ -45,7 +45,18 @@ class Sparsifier(Compressor):
 
 
 class TopK(Sparsifier):
-    """Keep the `share` of the coordinates that are largest in size, and at least one. Each is sent with its place."""
+    """The compressor that keeps the coordinates of largest magnitude. Each is sent with its index.
+
+    Parameters
+    ----------
+    share : float
+        Of the coordinates, rounded, and at least one.
+
+    Examples
+    --------
+    >>> TopK(share=0.25).bits(dim=16)
+    144
+    """
 
     title: ClassVar[str] = "top-k"
     kind: Literal["top_k"] = "top_k"
@@ -64,7 +75,18 @@ class TopK(Sparsifier):
 
 
 class RandomK(Sparsifier):
-    """Keep a random `share` of the coordinates, and at least one. Their places follow from a shared seed."""
+    """The compressor that keeps coordinates at random. Their indices follow from a shared seed.
+
+    Parameters
+    ----------
+    share : float
+        Of the coordinates, rounded, and at least one.
+
+    Examples
+    --------
+    >>> RandomK(share=0.25).bits(dim=16)
+    128
+    """
 
     title: ClassVar[str] = "random-k"
     kind: Literal["random_k"] = "random_k"
@@ -83,7 +105,17 @@ class RandomK(Sparsifier):
 
 
 class Quantize(Compressor):
-    """Round each coordinate at random, without bias, to a multiple of the vector's norm divided by `levels`."""
+    """The compressor that rounds each coordinate at random, without bias, to a multiple of ‖value‖/`levels`.
+
+    Parameters
+    ----------
+    levels : int
+
+    Examples
+    --------
+    >>> Quantize(levels=1).bits(dim=16)
+    64
+    """
 
     title: ClassVar[str] = "quantized"
     kind: Literal["quantize"] = "quantize"

@@ -1,4 +1,9 @@
-"""What a linear rule does to one eigenvector of a doubly stochastic W, read off with mixing replaced by "times λ"."""
+"""A linear rule's matrices on one eigenvector of a doubly stochastic W, and the basis in which they are stable.
+
+`linear_form` evaluates the traced rule on polynomials, with mixing replaced by "times λ = 1 − δ". `stable_form` then
+restates the memory so that rounding errors cannot build up over 10²⁰ steps: in the consensus mode some sums must be
+exactly 0, and in the new basis each is a single coefficient, which is set to 0. docs/exact.md works through EDAS.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -31,7 +36,7 @@ class NotLinearError(Exception):
 
 @dataclass(frozen=True)
 class LinearForm:
-    """The change in a mode's state over one step, as a polynomial in the step α and the decay δ = 1 − λ.
+    """The change in a mode's state over one step, as a polynomial in the step α and the Laplacian eigenvalue δ = 1 − λ.
 
     The identity is subtracted from the coefficients, before any α or δ of 10⁻²⁰ could be rounded away against it.
     Memory that never changes, as push-sum's weight on such a W, is left out.
@@ -56,11 +61,8 @@ class LinearForm:
         return np.tensordot(steps[:, None] ** self.powers, by_mode, 1)
 
     def closed_loop(self, steps: np.ndarray, deltas: np.ndarray, curvature: float) -> tuple[np.ndarray, np.ndarray]:
-        """A and B by step size and mode, where a step adds A·state + B·noise, if the gradient is h·x + noise."""
-        matrices = self.at(steps, deltas)
-        changes, gains = matrices[..., :-1], matrices[..., -1]
-        changes[..., 0] += gains * curvature
-        return changes, gains
+        """`close_loop` of the matrices, by step size and mode."""
+        return close_loop(self.at(steps, deltas), curvature)
 
     @property
     def is_dsgd(self) -> bool:
@@ -233,3 +235,26 @@ def product_without_rounding(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The matrix product, with an exact 0 wherever its terms cancel."""
     product = left @ right
     return np.where(abs(product) > NEGLIGIBLE * (abs(left) @ abs(right)), product, 0)
+
+
+def close_loop(matrices: np.ndarray, curvatures: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Feed the gradient g = h·x + ξ back into a rule's matrices. A step then adds A·state + B·ξ; return A and B.
+
+    `matrices` has the shape (…, output, input), and `curvatures` h broadcasts against its leading axes.
+    """
+    gains = matrices[..., -1] + np.zeros_like(curvatures)[..., None]
+    changes = np.broadcast_to(matrices[..., :-1], (*gains.shape, gains.shape[-1])).copy()
+    changes[..., 0] += gains * np.asarray(curvatures)[..., None]
+    return changes, gains
+
+
+def lyapunov_operator(left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
+    """(I + A) ⊗ (I + A′) − I: if s changes by A·s in a step and s′ by A′·s′, the flattened s·s′ᵀ changes by this.
+
+    It is formed as A ⊗ I + (I + A) ⊗ A′, so that a tiny A is not rounded away. `right` is A′, and A by default.
+    """
+    right = left if right is None else right
+    size, identity = left.shape[-1], np.eye(left.shape[-1])
+    from_left = left[..., :, None, :, None] * identity[:, None, :]
+    from_right = (identity + left)[..., :, None, :, None] * right[..., None, :, None, :]
+    return (from_left + from_right).reshape(*left.shape[:-2], size**2, size**2)

@@ -40,7 +40,7 @@ def growth_rates(form: LinearForm, deltas: np.ndarray, local_steps: int, step: f
     def change(deltas: np.ndarray) -> np.ndarray:
         return form.closed_loop(np.array([step]), deltas, curvature)[0][0]
 
-    # Products are carried as P − I, since P itself would round a slow decay away.
+    # Products are carried as P − I, since P itself would round a slow contraction away.
     alone = np.linalg.matrix_power(np.eye(form.size) + change(np.zeros(1)), local_steps - 1) - np.eye(form.size)
     total = np.zeros((form.size, form.size))
     for exchange in deltas:

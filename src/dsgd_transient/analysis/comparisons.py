@@ -76,12 +76,12 @@ def most_trusted(cases: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return cases[cases.index.isin(cases.loc[doubt.sort_values(kind="stable").index].drop_duplicates(keys).index)]
 
 
-def topologies(cases: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
+def topologies(cases: pd.DataFrame, references: pd.DataFrame) -> pd.DataFrame:
     """Networks of one size, quickest first. Those that cannot be told apart share a `rank`."""
     rivals = cases[cases.ranked].assign(targets=lambda table: np.where(table.placement == "slowest", WORST_CASE, ""))
-    if len(peers):
-        # A network that has peers stands among them already, once in each comparison.
-        rivals = pd.concat([rivals[~among(rivals, peers)], peers], ignore_index=True)
+    if len(references):
+        # A network that has references stands among them already, once in each comparison.
+        rivals = pd.concat([rivals[~among(rivals, references)], references], ignore_index=True)
     table = most_trusted(rivals, [*CASE, "targets"])
     table = table.assign(role=np.where(among(table, cases), "measured", "peer"))
     table["rank"] = ranks(table.dropna(subset="transient_time"))

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
 from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.exponents import log_slope
 
 SERIES = ["experiment", "algorithm", "engine"]
 CASE = ["experiment", "algorithm", "topology", "n"]
@@ -184,4 +185,4 @@ def published_power(series: np.recarray) -> float:
 
 def power_of_n(order: Order, series: pd.DataFrame | np.recarray) -> float:
     """The slope of ln(n^a/gap^b) against ln n, over the networks of a series."""
-    return order.agents + order.gap * np.polyfit(np.log(series.n), -np.log(series.gap), 1)[0]
+    return order.agents + order.gap * log_slope(series.n, 1 / series.gap)

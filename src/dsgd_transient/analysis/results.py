@@ -25,9 +25,27 @@ def no_network(case: Any) -> "Network":
 
 @dataclass(eq=False, repr=False)
 class Results:
+    """What `sweep` found: all that a table, a figure or the report is made from.
+
+    Attributes
+    ----------
+    cases : DataFrame
+        A row a case, in the config's order.
+    tables : dict of DataFrame
+        The tables that the workflow writes, by name.
+
+    Examples
+    --------
+    >>> import dsgd_transient as dt
+    >>> experiment = {"name": "a", "problem": dt.Ridge(), "networks": [dt.network("ring", 8)], "engines": ["exact"]}
+    >>> results = dt.sweep({"experiments": [experiment]})
+    >>> results.curves(results.cases.iloc[0]).index.name
+    'step'
+    """
+
     cases: pd.DataFrame
     """A row a case, in the config's order."""
-    peers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    references: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The standard topologies, beside each network that stands alone."""
     extra: dict[str, pd.DataFrame] = field(default_factory=dict)
     """The ledgers' tables, which do not come from the cases."""
@@ -40,11 +58,11 @@ class Results:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table that applies to these cases, by name."""
-        derived = {name: TABLES[name].derive(self.cases, self.peers) for name in table_names(self.cases)}
+        derived = {name: TABLES[name].derive(self.cases, self.references) for name in table_names(self.cases)}
         return {name: table.reset_index(drop=True) for name, table in derived.items()} | self.extra
 
     def curves(self, case: Any) -> pd.DataFrame:
-        """The errors of one row of `cases`, a row a step."""
+        """The errors of one row of `cases`, indexed by step, as `simulate` returns them."""
         return self.curves_of(case)
 
     def only(self, entries: str | Iterable[str]) -> "Results":
@@ -53,5 +71,5 @@ class Results:
         known = list(self.cases.entry.unique())
         for name in set(names) - set(known):
             raise InputError(f"there is no experiment {name!r}. Use {', '.join(known)}")
-        peers = self.peers[self.peers.entry.isin(names)] if len(self.peers) else self.peers
-        return replace(self, cases=self.cases[self.cases.entry.isin(names)], peers=peers)
+        references = self.references[self.references.entry.isin(names)] if len(self.references) else self.references
+        return replace(self, cases=self.cases[self.cases.entry.isin(names)], references=references)

@@ -8,6 +8,7 @@ import pandas as pd
 from dsgd_transient.analysis import comparisons, fits
 from dsgd_transient.analysis.comparisons import agreement
 from dsgd_transient.analysis.fits import CASE, SERIES, TIMES
+from dsgd_transient.trials.trial import Conditions
 
 REPORT_FILES = ("report.html", "verdict.md", "findings.md")
 
@@ -20,7 +21,7 @@ FIT_TABLES = ("ratios", "headline", "joint_fits", "fits", "orders")
 """Every sweep has these. The others compare its cases, and are written where they apply."""
 
 
-SETUP += ["curves", "step", "metric", "threshold", "batch", "local_steps", "link_failure", "gossip_rounds", "seed"]
+SETUP += ["curves", *dict.fromkeys(["step", "metric", "threshold", *Conditions.model_fields])]
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class TableKind:
     section: str
     """Of the report."""
     derive: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]
-    """From the cases and their peers."""
+    """From the cases and their references."""
     applies: Callable[[pd.DataFrame], bool] = lambda planned: True
     """From what is known of the cases before they are run."""
 

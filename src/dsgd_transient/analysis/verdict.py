@@ -10,9 +10,8 @@ import pandas as pd
 from dsgd_transient.analysis import fits
 from dsgd_transient.analysis.comparisons import agreement
 from dsgd_transient.analysis.fits import is_exact, is_sampled, law, log_error, measured, regress
+from dsgd_transient.exponents import LAW_TOLERANCE, compare_exponent
 
-TOLERANCE = 0.1
-"""How far a slope or an exponent may be from the claimed one, and still be taken for it."""
 WIDEST_BRACKET = 0.25
 """A slope whose brackets reach further than this shows nothing, however near it is to 1."""
 BOUNDED = 10
@@ -36,7 +35,7 @@ class Slope:
     case: Any
     """The first of its cases."""
     value: float
-    standing: SlopeClass
+    slope_class: SlopeClass
     covered: bool
     """Whether the published bound is about this set-up."""
     hardening: float
@@ -79,14 +78,14 @@ def slopes(cases: pd.DataFrame) -> Iterator[Slope]:
         series = widest(group)
         if (line := slope_of(series)) is None:
             continue
-        standing, covered = classify_slope(*line), bool(series.covered.all())
+        slope_class, covered = classify_slope(*line), bool(series.covered.all())
         difficulty = series.sort_values("n").pipe(lambda table: table.heterogeneity / table.noise)
         hardening = float(difficulty.iloc[-1] / difficulty.iloc[0]) if difficulty.iloc[0] > 1e-12 else np.nan
-        if line[0] > 1 + TOLERANCE and hardening >= HARDENING:
-            standing = "hardens"
-        elif standing == "outgrows" and covered and keeps_outgrowing(series):
-            standing = "violates"
-        yield Slope(next(series.itertuples()), line[0], standing, covered, hardening)
+        if line[0] > 1 + LAW_TOLERANCE and hardening >= HARDENING:
+            slope_class = "hardens"
+        elif slope_class == "outgrows" and covered and keeps_outgrowing(series):
+            slope_class = "violates"
+        yield Slope(next(series.itertuples()), line[0], slope_class, covered, hardening)
 
 
 def slope_of(series: pd.DataFrame) -> np.ndarray | None:
@@ -98,7 +97,7 @@ def slope_of(series: pd.DataFrame) -> np.ndarray | None:
 
 
 def classify_slope(slope: float, low: float, high: float) -> SlopeClass:
-    if abs(slope - 1) <= TOLERANCE:
+    if compare_exponent(slope, 1, LAW_TOLERANCE) == "equal":
         return "follows" if high - slope <= WIDEST_BRACKET else "unclear"
     if high < 1:
         return "slack"
@@ -144,7 +143,11 @@ class Replication:
     def outcome(self) -> Outcome:
         if self.disagreements or decades(self.series) < ENOUGH_DECADES:
             return "undecided"
-        off = [name for name, claimed in EXPONENTS.items() if abs(self.fit[name] - claimed) > TOLERANCE]
+        off = [
+            name
+            for name, claimed in EXPONENTS.items()
+            if compare_exponent(self.fit[name], claimed, LAW_TOLERANCE) != "equal"
+        ]
         clearly_off = [
             name for name in off if not self.fit[f"{name}_low"] <= EXPONENTS[name] <= self.fit[f"{name}_high"]
         ]

@@ -7,15 +7,15 @@ import pandas as pd
 
 from dsgd_transient.analysis.fits import TIMES, Z95, log_error, power_of_n
 from dsgd_transient.claims.published import PUBLISHED, Progression, PublishedClaim
-from dsgd_transient.engines.catalogue import ENGINES, EngineKind
+from dsgd_transient.engines.catalogue import suited_engine
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
+from dsgd_transient.exponents import LITERATURE_TOLERANCE, compare_exponent, slope_weights
 from dsgd_transient.networks.building import network
 from dsgd_transient.trials.estimates import Goal
 from dsgd_transient.trials.trial import Trial
 
-MARGIN = 0.25
-"""Half of ½, the least difference between two of the published exponents. Over these sizes it absorbs a logarithm."""
+VERDICTS = {"below": "slack", "equal": "attained", "above": "exceeded"}
 GOAL = Goal(runs=128)
 
 
@@ -35,7 +35,7 @@ def transient_times(claim: PublishedClaim, progression: Progression) -> Iterator
             {"name": claim.algorithm, **claim.constants},
             local_steps=progression.local_steps(n),
         )
-        engine = best_engine(trial)
+        engine = suited_engine(trial)
         estimate = measure(engine.load(), trial, GOAL, Workspace()).estimate
         yield {
             "method": claim.method,
@@ -45,14 +45,8 @@ def transient_times(claim: PublishedClaim, progression: Progression) -> Iterator
             "engine": engine.name,
             **dict(zip(TIMES, map(float, (estimate.value, estimate.low, estimate.high)), strict=True)),
             "status": estimate.status,
-            "metric": trial.metric,
+            "metric": trial.metric.name,
         }
-
-
-def best_engine(trial: Trial) -> EngineKind:
-    """An exact one wherever it can run, or else a sampling one."""
-    exact = (kind for kind in ENGINES.values() if kind.exact and not kind.load().obstacle(trial))
-    return next(exact, next(kind for kind in ENGINES.values() if kind.sampled))
 
 
 def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame) -> dict[str, object]:
@@ -84,16 +78,9 @@ def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame
 
 def measured_power(series: pd.DataFrame) -> tuple[float, float]:
     """The slope over these very sizes, and half its 95% interval. Only sampling makes it uncertain."""
-    size = np.log(series.n) - np.log(series.n).mean()
-    weights = size / (size @ size)
+    weights = slope_weights(series.n)
     return weights @ np.log(series.transient_time), Z95 * float(np.linalg.norm(weights * log_error(series)))
 
 
 def verdict(claimed: float, measured: float) -> str:
-    """
-    >>> verdict(3, 2), verdict(3, 2.8), verdict(1.5, 2)
-    ('slack', 'attained', 'exceeded')
-    """
-    if abs(measured - claimed) <= MARGIN:
-        return "attained"
-    return "slack" if measured < claimed else "exceeded"
+    return VERDICTS[compare_exponent(measured, claimed, LITERATURE_TOLERANCE)]

@@ -31,7 +31,7 @@ CONSECUTIVE = 128
 
 
 @dataclass(frozen=True)
-class Errors:
+class ExactErrors:
     steps: np.ndarray
     mean: np.ndarray
     """U."""
@@ -97,7 +97,7 @@ class Scenario:
         )
 
     @cached_property
-    def errors(self) -> Errors:
+    def errors(self) -> ExactErrors:
         """At the first steps, at k = K₁ − K where the rates begin, and on a logarithmic grid up to the horizon."""
         steps = [
             *range(CONSECUTIVE + 1),
@@ -106,10 +106,10 @@ class Scenario:
         ]
         return self.errors_at(np.unique(np.minimum(steps, self.horizon)))
 
-    def errors_at(self, steps: np.ndarray) -> Errors:
+    def errors_at(self, steps: np.ndarray) -> ExactErrors:
         curves = engine_named(ENGINE).curves(self.trial, steps, 1, Workspace())
-        mean, consensus, central = curves.errors[0].T
-        return Errors(steps, mean, consensus, curves.decentralized[0], central)
+        errors = curves.errors
+        return ExactErrors(steps, errors.mean[0], errors.consensus[0], errors.decentralized[0], errors.sgd[0])
 
     @cached_property
     def transient_time(self) -> float:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dsgd_transient.exponents import STATEMENT_TOLERANCE, compare_exponent, log_slope
+
 ROUNDING = 1e-9
 """The relative error allowed in a left side: ten times the exact engine's. Several bounds are met with equality."""
-EXPONENT_TOLERANCE = 0.05
-"""A tenth of ½, the least difference between two of the chapter's exponents. A stray logarithm exceeds it."""
 
 
 @dataclass(frozen=True)
@@ -107,14 +107,8 @@ class Growth:
 
 
 def exponent(sizes: np.ndarray, values: np.ndarray) -> float:
-    """The least-squares slope on logarithmic axes.
-
-    >>> round(exponent(np.array([1, 2, 4]), np.array([3, 12, 48])), 9)
-    2.0
-    """
-    if len(sizes) < 2 or not np.isfinite(values).all():
-        return np.nan
-    return float(np.polyfit(np.log(sizes), np.log(values), 1)[0])
+    """NaN where none can be fitted."""
+    return log_slope(sizes, values) if len(sizes) >= 2 and np.isfinite(values).all() else np.nan
 
 
 def judge_order(growths: Iterable[Growth]) -> Verdict:
@@ -127,7 +121,7 @@ def judge_order(growths: Iterable[Growth]) -> Verdict:
         max((each for each in growths if each.variable == variable), key=lambda each: each.excess)
         for variable in dict.fromkeys(each.variable for each in growths)
     ]
-    broken = next((each for each in growths if each.excess > EXPONENT_TOLERANCE), None)
+    broken = next((each for each in growths if compare_exponent(each.excess, 0, STATEMENT_TOLERANCE) == "above"), None)
     return Verdict(
         holds=broken is None,
         tightness=2 ** max(each.excess for each in worst),

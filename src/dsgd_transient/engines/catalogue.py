@@ -1,10 +1,12 @@
 """Every engine, by name. An engine's code is imported only when it is used."""
 
+import math
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.trials.estimates import Goal
 
 if TYPE_CHECKING:
     from dsgd_transient.engines.protocol import Engine
@@ -45,7 +47,11 @@ def engine_named(name: str) -> "Engine":
     return ENGINES[name].load()
 
 
-def suited_engine(trial: "Trial") -> EngineKind:
-    """The exact engine if it suits the trial, or else the approximate one, or else the simulation."""
-    computing = (kind for kind in ENGINES.values() if not kind.sampled and kind.load().suits(trial))
-    return next(computing, ENGINES["simulation"])
+def suited_engine(trial: "Trial", goal: Goal | None = None, most_operations: float = math.inf) -> EngineKind:
+    """The exact engine if it suits the trial and is affordable, or else the approximate one, or else the simulation."""
+    for kind in ENGINES.values():
+        if kind.sampled or not (engine := kind.load()).suits(trial):
+            continue
+        if math.isinf(most_operations) or engine.operations(trial, goal or Goal()) <= most_operations:
+            return kind
+    return ENGINES["simulation"]

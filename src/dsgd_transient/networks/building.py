@@ -1,7 +1,9 @@
 """Everything that a network can be made from."""
 
+import inspect
 import math
 import os
+from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from dsgd_transient.networks.families import FAMILIES, Family
 from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.network import Network
-from dsgd_transient.networks.rounds import WEIGHT_RULES
+from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES
 from dsgd_transient.seeds import seed_for
 
 _ARRAY_OR_GRAPH = {"__array__", "toarray", "is_multigraph"}
@@ -27,24 +29,46 @@ def network(
     directed: bool | None = None,
     weights: str | None = None,
     seed: int = 0,
-    **options: float,
+    degree: int | None = None,
+    probability: float | None = None,
+    radius: float | None = None,
 ) -> Network:
     """Build a network from a family's name and a size, a networkx graph, a graph file or a mixing matrix.
 
-    `options` are `degree` (expander), `probability` (erdos_renyi) and `radius` (geometric); `seed` draws those graphs.
-    With `directed=True`, the source of each of a graph's links sends to its target. `weights` is for undirected graphs,
-    and is `lazy_metropolis` unless it is given.
-    An array or a `.npy` file is a mixing matrix, used as given, or a stack of them that makes one period.
-    Pass any other file that holds one as `matrix=`.
+    Parameters
+    ----------
+    source : str, networkx graph, array, path or Network
+        A family such as "ring", "grid" or "expander"; a graph or its file; or a mixing matrix, or a stack of them that
+        makes one period, as an array or a `.npy` file. A matrix is used as given.
+    n : int, optional
+        The number of agents, for a family.
+    matrix : array or path, optional
+        In place of `source`: a mixing matrix in any format.
+    directed : bool, optional
+        Whether a graph's links keep their direction. The source of each then sends to its target.
+    weights : {"lazy_metropolis", "metropolis"}, optional
+        For an undirected graph. The default is the first.
+    seed : int
+        Draws a random family's graph.
+    degree, probability, radius : optional
+        For "expander", "erdos_renyi" and "geometric".
 
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
     >>> round(network("ring", n=25).gap, 6)
     0.015708
     >>> network([[0.75, 0.25], [0.25, 0.75]])
     Network('matrix', n=2, weights='given')
     """
+    options = {"degree": degree, "probability": probability, "radius": radius}
+    options = {key: value for key, value in options.items() if value is not None}
     if (source is None) == (matrix is None):
         raise InputError("give one of a family's name, a graph, a path, or matrix=")
-    rule = "lazy_metropolis" if weights is None else weights
+    rule = DEFAULT_WEIGHTS if weights is None else weights
     if not (isinstance(rule, str) and rule in WEIGHT_RULES):
         raise InputError(f"there is no weight rule {weights!r}. Use {' or '.join(WEIGHT_RULES)}")
     if not (directed is None or isinstance(directed, bool | np.bool_)):
@@ -77,7 +101,7 @@ def network(
     return own_network(given, source is None, rule, directed)
 
 
-def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict[str, float]) -> Network:
+def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict[str, Any]) -> Network:
     if size is None:
         raise InputError(f"give the number of agents, as in network({family.name!r}, n=16)")
     n = _whole("the number of agents", size)
@@ -88,7 +112,7 @@ def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict
         raise InputError(f"the topology {family.name} takes no {option}. Remove it")
     if family.option:
         rng = np.random.default_rng(seed_for(_whole("seed", seed), family.name, n))
-        built = family.build(n, rng, *(_option(*item) for item in options.items() if item[1] is not None))
+        built = family.build(n, rng, *(_option(*item) for item in options.items()))
     else:
         built = family.build(n)
     graphs = [built] if isinstance(built, Graph) else built
@@ -116,3 +140,21 @@ def _option(name: str, value: Any) -> float:
     if not (isinstance(value, Real) and 0 < float(value) <= most):
         raise InputError(f"{name} must be a number above 0{bound}, not {value!r}")
     return float(value)
+
+
+def as_network(given: Any) -> Network:
+    """Take what `network` takes alone, its keywords in a dictionary, or an entry of a config's `networks`.
+
+    >>> as_network({"topology": "ring", "sizes": [8]})
+    Network('ring', n=8, weights='lazy_metropolis')
+    """
+    if not isinstance(given, Mapping):
+        return network(given)
+    keywords = dict(given)
+    sources = [keywords.pop(key) for key in ("topology", "file", "source") if key in keywords]
+    sizes = np.ravel(keywords.pop("sizes", [])).tolist()
+    if len(sizes) > 1 or len(sources) > 1:
+        raise InputError("this takes one network. Give one topology or file, and one size; or use dt.sweep")
+    for key in keywords.keys() - inspect.signature(network).parameters:
+        raise InputError(f"a network has no key {key}. Use topology and n, file, or matrix")
+    return network(*sources, **{"n": sizes[0]} | keywords if sizes else keywords)

@@ -17,9 +17,26 @@ LEAST_GAP = 1e-12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """The agents, and the weights with which they hear each other. Build one with `dsgd_transient.network`.
+    """The agents, and the weights with which they average. Build one with `dsgd_transient.network`.
 
-    `topology` and `weights` name the graph and the weight rule. `summary` says what was read from a user's file.
+    Attributes
+    ----------
+    n : int
+        The number of agents.
+    gap : float
+        The spectral gap 1 − ρ_w.
+    matrix : array
+        The mixing matrix W.
+    topology, weights : str
+        The names of the graph and of the weight rule.
+    summary : str
+        What was read from a user's file.
+
+    Examples
+    --------
+    >>> import dsgd_transient as dt
+    >>> dt.network("ring", 4).matrix[0].tolist()
+    [0.5, 0.25, 0.0, 0.25]
     """
 
     topology: str

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Side = Literal["rows", "columns"]
 """What sums to 1: the rows of R, with which agents pull, or the columns of C, with which they push."""
 
+DEFAULT_WEIGHTS = "lazy_metropolis"
 WEIGHT_RULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "lazy_metropolis": lambda degree: 1 / (2 * degree),
     "metropolis": lambda degree: 1 / (1 + degree),

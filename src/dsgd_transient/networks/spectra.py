@@ -1,7 +1,7 @@
 """Eigenvalues and eigenvectors of a mixing matrix W.
 
-A mode's *decay* is 1 − λ. On a large ring λ is within 10⁻⁷ of 1, so the decay is what has to be accurate.
-Mode 0 is always the consensus, with a decay of exactly 0.
+They are held as the eigenvalues δ = 1 − λ of the Laplacian I − W, called `deltas` in formulas. On a large ring λ is
+within 10⁻⁷ of 1, so δ is what has to be accurate. Mode 0 is always the consensus, with δ exactly 0.
 """
 
 from abc import ABC, abstractmethod
@@ -68,7 +68,10 @@ class DenseSpectrum(Spectrum):
 
 
 class CyclicSpectrum(Spectrum):
-    """On a product of cycles the eigenvectors are Hartley's cos + sin waves, whatever the weights."""
+    """On a product of cycles the eigenvectors are Fourier modes, whatever the weights.
+
+    These are Hartley's real ones.
+    """
 
     def __init__(self, cycles: tuple[int, ...], neighbours: np.ndarray, weights: np.ndarray) -> None:
         """`neighbours` and `weights` are those of agent 0."""
@@ -82,7 +85,7 @@ class CyclicSpectrum(Spectrum):
 
     @cached_property
     def complex_eigenvalues(self) -> np.ndarray:
-        """On one cycle, 1 − λ for the Fourier waves. Where links are one-way, `deltas` is only its real part."""
+        """On one cycle, 1 − λ for the Fourier modes. Where links are one-way, `deltas` is only its real part."""
         column = np.zeros(len(self.laplacian_eigenvalues))
         column[self.neighbours] = self.weights
         return self.laplacian_eigenvalues - 1j * np.fft.fft(column).imag
@@ -97,5 +100,5 @@ class CyclicSpectrum(Spectrum):
         return self.project(components)  # Hartley's transform is its own inverse.
 
     def variances(self, by_agent: np.ndarray) -> np.ndarray:
-        """Averaged over the waves of one eigenvalue, which together weigh all agents alike."""
+        """Averaged over the Fourier modes of one eigenvalue, which together weigh all agents alike."""
         return np.broadcast_to(by_agent.mean(axis=0), by_agent.shape)

@@ -10,6 +10,7 @@ from dsgd_transient.algorithms.catalogue import AlgorithmChoice, as_algorithm
 from dsgd_transient.engines.catalogue import ENGINES, EngineKind
 from dsgd_transient.networks.building import network
 from dsgd_transient.networks.network import Network
+from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
 from dsgd_transient.settings import File, Settings
@@ -51,12 +52,21 @@ class NetworkSource(Settings):
     file: File | None = None
     matrix: File | None = None
     directed: bool | None = None
-    weights: str = "lazy_metropolis"
+    weights: str = DEFAULT_WEIGHTS
 
     def build(self, seed: int) -> Network:
         given: dict[str, Any] = {"matrix": self.matrix, "directed": self.directed, "weights": self.weights}
         given.update(self.options)
         return network(self.topology or self.file, self.n, seed=seed, **given)
+
+
+class ObjectSource(NetworkSource):
+    """A network that Python hands over: a `Network`, a networkx graph or an array."""
+
+    built: Annotated[Any, Field(exclude=True)]
+
+    def build(self, seed: int) -> Network:
+        return self.built
 
 
 class Case(Conditions, Goal):
@@ -106,6 +116,8 @@ class RecentNetworks:
         self.kept: dict[tuple[str, int], Network] = {}
 
     def of(self, case: Case) -> Network:
+        if isinstance(case.network, ObjectSource):
+            return case.network.built
         key = case.network.model_dump_json(), case.seed
         found = self.kept.pop(key) if key in self.kept else case.network.build(case.seed)
         self.kept[key] = found

@@ -8,9 +8,9 @@ from dsgd_transient.pipeline.case import Case, RecentNetworks, is_builtin
 from dsgd_transient.steps import Decaying, Step
 from dsgd_transient.theory.closed_form import Prediction
 from dsgd_transient.trials.estimates import Estimate
-from dsgd_transient.trials.trial import Trial
+from dsgd_transient.trials.trial import Conditions, Trial
 
-AS_SET = ("engine", "metric", "threshold", "batch", "local_steps", "link_failure", "gossip_rounds", "seed", "horizon")
+AS_SET = ("engine", "threshold", "horizon", *(key for key in Conditions.model_fields if key != "step"))
 
 
 def planned_columns(case: Case, networks: RecentNetworks) -> dict[str, Any]:

@@ -3,10 +3,12 @@
 The keys that Python calls share are in `Conditions` and `Goal`.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -15,9 +17,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 
 from dsgd_transient.algorithms.catalogue import AlgorithmChoice
 from dsgd_transient.errors import InputError
+from dsgd_transient.networks.building import network
 from dsgd_transient.networks.families import FAMILIES, OPTIONS
-from dsgd_transient.networks.rounds import WEIGHT_RULES
-from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, NetworkSource
+from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES
+from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, NetworkSource, ObjectSource
 from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
 from dsgd_transient.problems.instance import NamedProblem
@@ -80,21 +83,52 @@ class Networks(Settings):
 
     @model_validator(mode="after")
     def one_source(self) -> Self:
+        self.require_one_source()
+        return self
+
+    def require_one_source(self) -> None:
         if [self.topology, self.file, self.matrix].count(None) != 2:
             raise InputError("give exactly one of topology, file and matrix")
         if self.topology and not self.sizes:
             raise InputError("a topology needs sizes. Add them, as in sizes: [16, 64]")
         if not self.topology and (self.sizes or self.options):
             raise InputError("a file fixes the whole network. Remove sizes, degree, probability and radius")
-        return self
 
     @property
     def options(self) -> dict[str, int | float]:
         return self.model_dump(include=set(OPTIONS.values()), exclude_none=True)
 
-    def sources(self, weights: str) -> list[NetworkSource]:
+    def sources(self, weights: str | None) -> list[NetworkSource]:
+        """`weights` is None unless the experiment sets it."""
+        weights = weights or DEFAULT_WEIGHTS
         shared = self.model_dump(include={"topology", "file", "matrix", "directed"})
         return [NetworkSource(n=n, options=self.options, weights=weights, **shared) for n in self.sizes or [None]]  # type: ignore[list-item]
+
+
+class NetworkObject(Networks):
+    """An entry of `networks` that is a Python object. A `Network` keeps its weights unless the experiment sets some."""
+
+    source: Any
+
+    def require_one_source(self) -> None:
+        """The object is the source."""
+
+    def sources(self, weights: str | None) -> list[NetworkSource]:
+        built = network(self.source, weights=weights, directed=self.directed)
+        family = built.topology if built.topology in FAMILIES and not built.summary else None
+        return [ObjectSource(built=built, topology=family, n=built.n, weights=built.weights)]
+
+
+def object_or_keys(entry: Any) -> Any:
+    """A path stands for `file`. Any other object, alone or as the `file` or the `matrix`, is kept as it is."""
+    if isinstance(entry, str | os.PathLike):
+        return {"topology": entry} if entry in FAMILIES else {"file": entry}
+    if not isinstance(entry, dict):
+        return entry if isinstance(entry, Networks) else NetworkObject(source=entry)
+    for key in entry.keys() & {"file", "matrix"}:
+        if not isinstance(entry[key], str | os.PathLike | Real | None):
+            return NetworkObject(source=entry[key], **{name: entry[name] for name in entry.keys() - {key}})
+    return entry
 
 
 class Experiment(Conditions, Goal):
@@ -103,8 +137,8 @@ class Experiment(Conditions, Goal):
     replication: bool = False
     """Whether the target `replication` builds it."""
     problem: AnyProblem
-    networks: list[Networks] = Field(min_length=1)
-    weights: Literal[*WEIGHT_RULES] = "lazy_metropolis"  # type: ignore[valid-type]
+    networks: list[Annotated[Networks, BeforeValidator(object_or_keys)]] = Field(min_length=1)
+    weights: Literal[*WEIGHT_RULES] = DEFAULT_WEIGHTS  # type: ignore[valid-type]
     algorithms: Algorithms = Field(["dsgd"], validate_default=True)
     engines: Engines = ["simulation"]  # noqa: RUF012
     runs_per_job: Whole | None = Field(None, ge=1)

@@ -52,7 +52,7 @@ class Measurer:
             result = result_columns(case, trial, found.estimate, predicted(trial, case.threshold))
             self.watch.check()
         if case.kind.sampled:
-            result["runs"] = len(found.curves.errors)
+            result["runs"] = found.curves.runs
         file = curves_file(found.curves, settings=settings_of(case), result=result, versions=self.sources.versions)
         if keys:
             self.store.put(keys.case, file)

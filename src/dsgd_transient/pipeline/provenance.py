@@ -21,6 +21,7 @@ from pydantic import BaseModel
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.fingerprint import fingerprint
+from dsgd_transient.networks.network import Network
 from dsgd_transient.pipeline.case import Case, is_builtin, keys_of
 from dsgd_transient.seeds import digest
 from dsgd_transient.trials.trial import Conditions, Trial
@@ -32,7 +33,7 @@ OWN_CODE = "What your own code returns (through a file that it reads, or draws o
 
 DRAWING_LIBRARIES = ("matplotlib", "seaborn")
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "networkx", "igraph", "pandas", "scikit-learn", *DRAWING_LIBRARIES)
-NOT_FOR_JOBS = ("-e", "snake", "pytest", "ruff", "mypy")
+NOT_FOR_JOBS = ("-e", "snake", "pytest", "ruff", "mypy", "import-linter")
 
 
 class ChangedError(InputError):
@@ -142,6 +143,8 @@ def as_json(value: Any, of_file: Callable[[Path], Any]) -> Any:
         return [as_json(each, of_file) for each in value]
     if isinstance(value, Path):
         return of_file(value)
+    if isinstance(value, Network):
+        return fingerprint([(each.graph.links, each.pull_weights, each.push_weights) for each in value.mixing.rounds])
     if hasattr(value, "toarray") or hasattr(value, "__array__"):
         return fingerprint(value) or secrets.token_hex()
     return getattr(value, "__name__", "function") if callable(value) else value

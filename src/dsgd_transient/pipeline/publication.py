@@ -60,14 +60,14 @@ class Publication:
         return [row.curves for row in self.study.rows_of(self.experiments)]
 
     @property
-    def peers(self) -> list[str]:
-        return [self.study.peers_path(name) for name in self.study.with_peers if name in self.experiments]
+    def references(self) -> list[str]:
+        return [self.study.references_path(name) for name in self.study.with_references if name in self.experiments]
 
     @property
     def inputs(self) -> dict[str, list[str]]:
         """What `load_results` reads."""
         frames = [path for ledger in self.ledgers for path in ledger_frames(ledger)]
-        return {"curves": self.curves, "peers": self.peers, "ledgers": frames}
+        return {"curves": self.curves, "references": self.references, "ledgers": frames}
 
     @property
     def cases(self) -> str:
@@ -141,49 +141,52 @@ def planned_cases(study: Study, experiments: Collection[str]) -> pd.DataFrame:
     return pd.DataFrame(records).astype({"level": float, "step_power": float})
 
 
-def gathered(study: Study, curves: Sequence[str], peers: Sequence[str], root: Path = Path()) -> dict[str, list[Record]]:
-    """The records of the `cases` and of their `peers`, from each row's curves and each experiment's file of peers."""
+def gathered(
+    study: Study, curves: Sequence[str], references: Sequence[str], root: Path = Path()
+) -> dict[str, list[Record]]:
+    """The records of the `cases` and of their `references`, from each row's curves and each experiment's file of
+    references."""
     cases = {
         row: load_result(root / path) | row.label.columns | {"curves": str(path)}
         for row, path in zip(study.rows, curves, strict=True)
     }
-    measured = [contest for path in peers for contest in json.loads((root / path).read_bytes())]
+    measured = [contest for path in references for contest in json.loads((root / path).read_bytes())]
     pairs = zip(contests(study.rows), measured, strict=True)
     return {
         "cases": list(cases.values()),
-        "peers": [record for contest, found in pairs for record in peer_records(contest, found, cases)],
+        "references": [record for contest, found in pairs for record in reference_records(contest, found, cases)],
     }
 
 
-def peer_records(contest: list[Row], found: list[Record], cases: dict[Row, Record]) -> Iterator[Record]:
-    for peer in found:
-        label = members_of(contest)[peer["member"] or 0].label
-        if "columns" not in peer:
+def reference_records(contest: list[Row], found: list[Record], cases: dict[Row, Record]) -> Iterator[Record]:
+    for reference in found:
+        label = members_of(contest)[reference["member"] or 0].label
+        if "columns" not in reference:
             records = [cases[row] for row in contest if row.label.topology == label.topology]
-        elif peer["member"] is not None:
-            records = [peer["columns"] | label.columns]
+        elif reference["member"] is not None:
+            records = [reference["columns"] | label.columns]
         else:
-            family = FAMILIES[peer["columns"]["family"]]
+            family = FAMILIES[reference["columns"]["family"]]
             # A user's file may have a family's name.
             taken = any(row.label.topology == family.name for row in contest)
             names = {"topology": "standard " * taken + family.name, "topology_label": family.label}
-            records = [peer["columns"] | label.columns | names]
-        yield from (record | {"targets": TARGETS[peer["targets"]]} for record in records)
+            records = [reference["columns"] | label.columns | names]
+        yield from (record | {"targets": TARGETS[reference["targets"]]} for record in records)
 
 
 def frames_of(records: dict[str, list[Record]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The cases and their peers."""
+    """The cases and their references."""
     cases = frame(records["cases"])
-    return cases, frame(records["peers"]) if records["peers"] else cases.iloc[:0].assign(targets="")
+    return cases, frame(records["references"]) if records["references"] else cases.iloc[:0].assign(targets="")
 
 
 def load_results(
-    study: Study, curves: Sequence[str], peers: Sequence[str], ledgers: Iterable[str], root: Path = Path()
+    study: Study, curves: Sequence[str], references: Sequence[str], ledgers: Iterable[str], root: Path = Path()
 ) -> Results:
     """`ledgers` are the Parquet files of the ledgers' frames. All paths start from `root`."""
     case_of = {str(path): row.case for row, path in zip(study.rows, curves, strict=True)}
     return Results(
-        *frames_of(gathered(study, curves, peers, root)),
+        *frames_of(gathered(study, curves, references, root)),
         {Path(path).stem: pd.read_parquet(root / path) for path in ledgers},
         lambda row: study.networks.of(case_of[row.curves]),
         lambda row: indexed_by_step(pd.read_parquet(root / row.curves)),

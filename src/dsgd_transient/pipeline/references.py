@@ -1,4 +1,4 @@
-"""Set a user's networks beside the standard topologies of their size."""
+"""Reference topologies: the standard families, measured at the size of a user's network so that it can be ranked."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from dsgd_transient.engines import measure
-from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.engines.catalogue import suited_engine
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.families import FAMILIES
@@ -17,12 +17,11 @@ from dsgd_transient.pipeline.study import Row, Study
 from dsgd_transient.readers.limits import MAX_AGENTS
 from dsgd_transient.theory.closed_form import predicted, unreliable
 from dsgd_transient.trials.estimates import Estimate, Goal
-from dsgd_transient.trials.trial import Trial
 
 MAX_OPERATIONS = 2e9
-"""A peer that is larger than this for every engine gets the closed form."""
+"""A reference topology that is larger than this for every engine gets the closed form."""
 MAX_DENSE = 2048
-"""Past this size a peer's eigenvectors take too long, unless they are waves."""
+"""Past this size its eigenvectors take too long, unless they are Fourier modes."""
 
 
 def contests(rows: list[Row]) -> list[list[Row]]:
@@ -39,7 +38,7 @@ def members_of(contest: list[Row]) -> list[Row]:
     return list({row.label.topology: row for row in contest}.values())
 
 
-def measured_peers(study: Study, experiment: str) -> list[list[dict[str, Any]]]:
+def measured_references(study: Study, experiment: str) -> list[list[dict[str, Any]]]:
     """For each of the experiment's contests, a record for each form of the problem on each network."""
     members = (members_of(contest) for contest in contests(study.rows_of([experiment])))
     return [list(compared([row.case for row in rows], study.networks)) for rows in members]
@@ -88,19 +87,13 @@ def quick_answer(case: Case, networks: RecentNetworks) -> dict[str, Any] | None:
     except InputError:  # There is no grid of 11 agents, and not every rule fits every family.
         return None
     prediction = predicted(trial, case.threshold)
-    if answer := next(affordable_estimates(trial, Goal(threshold=case.threshold)), None):
+    goal = Goal(threshold=case.threshold)
+    if not (kind := suited_engine(trial, goal, MAX_OPERATIONS)).sampled:
         # Even `out_of_range` stands: the closed form rests on all that the approximate engine assumes, and more.
-        engine, found = answer
-        return result_columns(case.but(engine=engine), trial, found, prediction)
+        with suppress(InputError):
+            found = measure.measure(kind.load(), trial, goal, Workspace()).estimate
+            return result_columns(case.but(engine=kind.name), trial, found, prediction)
     if prediction is None or unreliable(trial, case.threshold, prediction):
         return None
     columns = result_columns(case, trial, Estimate("ok", prediction.total), prediction)
     return columns | {"engine": "prediction", "runs": 0}
-
-
-def affordable_estimates(trial: Trial, goal: Goal) -> Iterator[tuple[str, Estimate]]:
-    """The exact one first."""
-    for name, engine in ((name, kind.load()) for name, kind in ENGINES.items() if not kind.sampled):
-        with suppress(InputError):
-            if not engine.obstacle(trial) and engine.operations(trial, goal) <= MAX_OPERATIONS:
-                yield name, measure.measure(engine, trial, goal, Workspace()).estimate

@@ -1,7 +1,8 @@
-"""Finished work, by content: the one thing that the library keeps and Snakemake does not know about.
+"""Curves on disk, and the store of finished work by content: the one thing that Snakemake does not know about.
 
 Snakemake deletes a job's outputs before it starts, and reruns the whole job when anything changes. The store makes
-that rerun cheap: after a kill, with more runs or steps, or with one more case in the batch.
+that rerun cheap: after a kill, with more runs or steps, or with one more case in the batch. Curves are Parquet, with
+the settings and the result where `pandas.read_parquet(path).attrs` finds them.
 """
 
 import hashlib

@@ -13,7 +13,7 @@ from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.errors import InputError, located
 from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.case import Case, RecentNetworks, keys_of
-from dsgd_transient.pipeline.config import Config, Experiment, Networks, as_given
+from dsgd_transient.pipeline.config import Config, Experiment, NetworkObject, Networks, as_given
 from dsgd_transient.pipeline.provenance import files_in
 from dsgd_transient.pipeline.variants import Variant, variants
 from dsgd_transient.settings import validated
@@ -121,22 +121,31 @@ class Study:
             for case, position in entry_cases(experiment, entry):
                 with located(f"{where}.networks[{index}]"):
                     n = case.network.n if case.network.n is not None else self.networks.of(case).n
-                    topology = family_names(entry, experiment) or (self.networks.of(case).topology,) * 2
+                    topology = family_names(entry, experiment) or self.own_names(case, index, experiment)
                     if (key := (position, case.engine, topology, n)) in seen:
                         raise InputError(f"{topology[0]} with {n} agents appears twice. Remove or rename one")
                 seen.add(key)
                 yield Row(case, Label(*place, *names[position], *topology), n, entry, ("", "", ""))
 
+    def own_names(self, case: Case, index: int, experiment: Experiment) -> tuple[str, str]:
+        """Graphs and arrays from Python have no names of their own, so several are told apart by their places."""
+        name = self.networks.of(case).topology
+        if case.network.topology:
+            return name, FAMILIES[name].label
+        several = sum(isinstance(entry, NetworkObject) for entry in experiment.networks) > 1
+        name += f" {index + 1}" * (several and name in ("graph", "matrix"))
+        return name, name
+
     def rows_of(self, experiments: Collection[str]) -> list[Row]:
         return [row for row in self.rows if row.label.experiment in experiments]
 
     @cached_property
-    def with_peers(self) -> list[str]:
+    def with_references(self) -> list[str]:
         """The experiments in which some network is set beside the standard topologies."""
         return list(dict.fromkeys(row.label.experiment for row in self.rows if row.alone))
 
-    def peers_path(self, experiment: str) -> str:
-        return f"results/peers/{self.safe_names[experiment]}.json"
+    def references_path(self, experiment: str) -> str:
+        return f"results/references/{self.safe_names[experiment]}.json"
 
     def config_of(self, experiments: Collection[str]) -> dict[str, Any]:
         """A config with only these experiments, as plain values."""
@@ -173,7 +182,7 @@ def entry_cases(experiment: Experiment, entry: Networks) -> Iterator[tuple[Case,
         keys_of(Conditions, experiment) | keys_of(Goal, experiment) | {"problem": experiment.problem}
     )
     unsampled = {key: Goal.model_fields[key].default for key in SAMPLING}
-    for source in entry.sources(experiment.weights):
+    for source in entry.sources(experiment.weights if "weights" in experiment.model_fields_set else None):
         for position, algorithm in enumerate(experiment.algorithms):
             for engine in entry.engines or experiment.engines:
                 case = Case.model_construct(network=source, algorithm=algorithm, engine=engine, **shared)
@@ -197,8 +206,10 @@ def with_ranks(variant: list[Row]) -> Iterator[Row]:
     rivals = Counter(n for _, n in networks)
     alone = {row.n for row in variant if len(networks) == 1 or not row.case.network.topology}
     for row in variant:
-        has_peers = row.n in alone and not row.label.varied
-        yield replace(row, label=replace(row.label, ranked=has_peers or rivals[row.n] >= MIN_RANKED), alone=has_peers)
+        has_references = row.n in alone and not row.label.varied
+        yield replace(
+            row, label=replace(row.label, ranked=has_references or rivals[row.n] >= MIN_RANKED), alone=has_references
+        )
 
 
 def with_places(rows: list[Row], experiment: str) -> Iterator[Row]:

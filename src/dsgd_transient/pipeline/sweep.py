@@ -12,17 +12,16 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from dsgd_transient.analysis.results import Results
-from dsgd_transient.api import Call
 from dsgd_transient.atomic import write_bytes
 from dsgd_transient.pipeline.config import Written, as_given, read_configs
 from dsgd_transient.pipeline.measuring import Measurer, ledger_files
 from dsgd_transient.pipeline.preview import Preview
 from dsgd_transient.pipeline.provenance import Sources, installed_versions
 from dsgd_transient.pipeline.publication import load_results
-from dsgd_transient.pipeline.references import measured_peers
+from dsgd_transient.pipeline.references import measured_references
 from dsgd_transient.pipeline.store import STORE, Store
 from dsgd_transient.pipeline.study import Study, ledger_frames
-from dsgd_transient.progress import QUIET_SECONDS
+from dsgd_transient.progress import QUIET_SECONDS, Execution
 from dsgd_transient.settings import validated
 
 
@@ -32,45 +31,63 @@ def sweep(
     folder: str | os.PathLike | None = None,
     progress: bool = True,
 ) -> Results:
-    """Measure every case of a config, given as a path or as a dictionary, and return the tables. Nothing is drawn.
+    """Measure every case of a config in this process, and return the tables. Nothing is drawn.
 
-    In a dictionary, a problem may be an object and an algorithm a function. With a `folder`, finished cases are kept
-    in its `results/`, where a later sweep or the workflow finds them. A long sweep shows its cost and its `progress`.
+    Parameters
+    ----------
+    config : dict or path
+        The keys of config.yaml. In a dictionary, a problem, a network or an algorithm may be any object that
+        `transient_time` takes.
+    threads : int, optional
+        All cores by default.
+    folder : path, optional
+        Keep finished cases in its `results/`, where a later sweep or the workflow finds them.
+    progress : bool
+        Whether a long sweep shows its cost and a bar.
 
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
     >>> rings = {"topology": "ring", "sizes": [8, 16]}
     >>> experiment = {"name": "hard", "problem": {"kind": "quadratic"}, "engines": ["exact"], "networks": [rings]}
     >>> sweep({"experiments": [experiment]}).tables["transient_times"].transient_time.tolist()
     [1360.0, 51161.0]
     """
-    call = validated(Call, {"threads": threads, "progress": progress})
+    execution = validated(Execution, {"threads": threads, "progress": progress})
     # An object is taken apart, since it may remember what a file held earlier.
     is_path = isinstance(config, str | os.PathLike)
     written = read_configs([Path(config)]) if is_path else Written(as_given(config), Path.cwd())  # type: ignore[arg-type]
     study = Study(written.values, written.folder)
     with threadpool_limits(1, user_api="blas"):  # The last digits depend on how many threads there are.
         if folder is not None:
-            return measured(study, Path(folder).absolute(), call)
+            return measured(study, Path(folder).absolute(), execution)
         with TemporaryDirectory() as scratch:
-            results = measured(study, Path(scratch), call)
+            results = measured(study, Path(scratch), execution)
             curves = {row.curves: results.curves(row) for row in results.cases.itertuples()}
     return replace(results, curves_of=lambda row: curves[row.curves].copy())
 
 
-def measured(study: Study, root: Path, call: Call) -> Results:
+def measured(study: Study, root: Path, execution: Execution) -> Results:
     measurer = Measurer(study, Sources.now(installed_versions(), study.files), Store(root / STORE))
     preview = Preview(measurer)
     unfinished = preview.unfinished()
-    shown = call.progress and sum(preview.cost(row).seconds for row in unfinished) > QUIET_SECONDS
+    shown = execution.progress and sum(preview.cost(row).seconds for row in unfinished) > QUIET_SECONDS
     if shown:
         print(preview.text(unfinished), file=sys.stderr)
     for row in tqdm(study.rows, unit=" cases", disable=not shown, leave=False):
-        write_bytes(root / row.curves, measurer.curves(row, call.cores))
-    peers = {study.peers_path(name): json.dumps(measured_peers(study, name)).encode() for name in study.with_peers}
+        write_bytes(root / row.curves, measurer.curves(row, execution.cores))
+    references = {
+        study.references_path(name): json.dumps(measured_references(study, name)).encode()
+        for name in study.with_references
+    }
     ledgers: dict[str, bytes] = {}
     for name in study.ledgers:
         ledgers |= dict(
             zip(ledger_frames(name), ledger_files(name, measurer.sources, measurer.store).values(), strict=True)
         )
-    for path, content in (peers | ledgers).items():
+    for path, content in (references | ledgers).items():
         write_bytes(root / path, content)
-    return load_results(study, [row.curves for row in study.rows], list(peers), ledgers, root)
+    return load_results(study, [row.curves for row in study.rows], list(references), ledgers, root)

@@ -1,5 +1,6 @@
 """A user's own problem, tried in plain Python before it is compiled."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -280,3 +281,16 @@ class DifferencedModel(SampledModel):
         gradients = self.rows.gradients(points)
         deviations = gradients - np.repeat(self.rows.by_agent(gradients).T, self.sizes, axis=1)
         return self.rows.by_agent(np.sum(deviations**2, axis=0)) / self.batch
+
+
+class FunctionProblem(Custom):
+    """A problem that Python hands over as a function."""
+
+    file: None = None  # type: ignore[assignment]
+    function: Callable[..., Instance]
+
+    def load(self) -> Callable[..., Instance]:
+        return self.function
+
+    def described(self) -> str:
+        return f"the problem “{self.name}”"

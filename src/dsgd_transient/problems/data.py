@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
@@ -29,6 +29,30 @@ SPLITS = {
 
 Label = bool | int | float | str
 USUAL_CONCENTRATION = 0.5
+DATA_PARAMETERS = """
+    f_i is the mean loss over agent i's rows, plus (penalty/2)‖x‖². A bias feature is added. Each agent draws one of its
+    rows at each step, and starts at 0.
+
+    Parameters
+    ----------
+    X, y : array, sparse matrix or DataFrame, optional
+        The features, one row a sample, and the labels. `X` alone is `data`.
+    data : path, DataFrame or (X, y), optional
+        The digits that come with scikit-learn, if there are none.
+    label : str or int, optional
+        The table's column of labels.
+    ignore, keep : sequence of str
+        The columns that are no features, and the features that look like identifiers.
+    sheet : str, optional
+        Of a workbook.
+    split : {"random", "by_label", "in_order", "dirichlet"}
+        How the rows are shared out among the agents.
+    concentration : float
+        Of the split `dirichlet`. The lower it is, the fewer agents hold each class.
+    penalty : float
+    scale : bool
+        Divide each feature by its largest magnitude.
+"""
 
 
 class Shards(NamedTuple):
@@ -102,11 +126,7 @@ class Posed(NamedTuple):
 
 
 class DataProblem(NamedProblem):
-    """The mean loss over an agent's rows, plus (`penalty`/2)‖x‖², with one row drawn per agent and step.
-
-    Without `data`, the rows are the digits that come with scikit-learn. A bias feature is added. With `scale`, each
-    feature is divided by its largest magnitude. All agents start at 0.
-    """
+    """What the problems on data share: their settings, and the way from a table to an instance."""
 
     data: Annotated[Any, BeforeValidator(file_or_rows)] = None
     label: str | int | None = None
@@ -117,6 +137,14 @@ class DataProblem(NamedProblem):
     concentration: Positive = USUAL_CONCENTRATION
     penalty: Positive = 1.0
     scale: bool = True
+
+    positional: ClassVar = ("X", "y")
+
+    @classmethod
+    def as_keywords(cls, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+        if len(arguments) > 2 or (arguments and "data" in keywords):
+            raise InputError(f"give the data once, as in {cls.__name__}(X, y), and all else as keywords")
+        return keywords | {"data": arguments if arguments[1:] else arguments[0]} if arguments else keywords
 
     @model_validator(mode="after")
     def concentration_is_used(self) -> Self:

@@ -14,6 +14,9 @@ from dsgd_transient.steps import Step
 
 MAX_DIM = 16_384
 
+PointError = Callable[[np.ndarray], np.ndarray]
+"""From an array of points, one a row, to the error at each."""
+
 PLACEMENTS = {
     "slowest": "lie along the network's slowest direction",
     "ordered": "grow in node order",
@@ -35,36 +38,54 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Instance:
-    """A problem, shared out among the agents of one network."""
+    """A problem, shared out among the agents of one network. A problem of your own returns one.
+
+    Parameters
+    ----------
+    gradient : callable
+        `gradient(out, x, agent, sample, *parameters)` writes the agent's stochastic gradient at x into `out`.
+    optimum : array, optional
+        The minimiser x* of the mean objective. With `rows` it may be left out, and is then solved for from `start`.
+    step : Step
+        The default step size.
+    parameters : tuple
+        Numbers and arrays passed on to `gradient`.
+    start : array or float
+        X(0): anything that broadcasts to one row an agent.
+    uniforms, normals : int
+        The lengths of `sample.uniform` and `sample.normal`.
+    rows : sequence of arrays
+        One table of data an agent, from which `sample.row` is drawn.
+    curvature_range : (float, float), optional
+        (μ, L), for a step given by θ.
+    objective : callable, optional
+        The mean objective f at one point, for the metric `objective`.
+    excess, model, linear, facts
+        The package fills these in: f − f* at many points; the `QuadraticModel` for a batch size; the exact engine's
+        `AffineGradients`; and what the tables say of the instance.
+
+    Examples
+    --------
+    >>> def gradient(out, x, agent, sample):
+    ...     out[0] = x[0] - agent + sample.normal[0]
+    >>> def by_rank(network, rng):
+    ...     return Instance(gradient=gradient, normals=1, optimum=[(network.n - 1) / 2], step=Step(scale=3, offset=6))
+    """
 
     gradient: Callable[..., None]
-    """`gradient(out, x, agent, sample, *parameters)` writes the agent's stochastic gradient at x into `out`."""
     optimum: np.ndarray = field(default_factory=lambda: np.empty(0))
-    """The minimiser x* of the mean objective. With `rows` it may be left out, and is then solved for from `start`."""
     step: Step
-    """The default step size."""
     parameters: tuple[Any, ...] = ()
-    """Numbers and arrays passed on to `gradient`."""
     start: np.ndarray | float = 0.0
-    """X(0): anything that broadcasts to one row an agent."""
     uniforms: int = 0
-    """The length of `sample.uniform`."""
     normals: int = 0
-    """The length of `sample.normal`."""
     rows: Sequence[np.ndarray] = ()
-    """One table of data an agent, from which `sample.row` is drawn."""
     curvature_range: tuple[float, float] | None = None
-    """(μ, L): bounds on the curvature of the mean objective, for a step given by θ."""
     objective: Callable[[np.ndarray], float] | None = None
-    """The mean objective f at one point. A user's problem needs it only for the metric `objective`."""
-    excess: Callable[[np.ndarray], np.ndarray] | None = None
-    """f(x) − f* at each row of an array of points."""
+    excess: PointError | None = None
     model: Callable[[int], QuadraticModel] | None = None
-    """Builds the model for a given batch, for the approximate engine and the closed form."""
     linear: AffineGradients | None = None
-    """For the exact engine."""
     facts: dict[str, Any] = field(default_factory=dict)
-    """What the outputs should say about this instance."""
 
 
 Problem = Callable[[Network, np.random.Generator], Instance]

@@ -4,15 +4,21 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dsgd_transient.problems.data import DataProblem, Posed
+from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Posed
 from dsgd_transient.problems.newton import VectorMap
 from dsgd_transient.problems.objective import Loss, ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
+from dsgd_transient.settings import documented
 
 
+@documented(data=DATA_PARAMETERS)
 class LeastSquares(DataProblem):
-    """The loss of a row with features a and label y is ½(aᵀx − y)².
+    """Least squares. A row with features a and the number y as its label loses ½(aᵀx − y)².
 
+    {data}
+
+    Examples
+    --------
     >>> LeastSquares(split="in_order").described()
     'least squares on the digits, shared out in their own order'
     """

@@ -4,15 +4,25 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dsgd_transient.problems.data import DataProblem, Label, Posed
+from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Label, Posed
 from dsgd_transient.problems.newton import VectorMap
 from dsgd_transient.problems.objective import LARGEST_EXPONENT, Loss, ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
+from dsgd_transient.settings import documented
 
 
+@documented(data=DATA_PARAMETERS)
 class Logistic(DataProblem):
-    """The loss of a row with features a is log(1 + exp(∓aᵀx)), with − for the second class.
+    """Logistic regression on two classes. A row with features a loses log(1 + exp(∓aᵀx)), with − for the second class.
 
+    {data}
+    classes : pair of labels, optional
+        The two to keep. For the digits they are 1 and 2.
+
+    Examples
+    --------
+    >>> Logistic(np.eye(4), [0, 1, 0, 1], penalty=0.1)
+    Logistic(data=(<4 × 4>, (0, 1, 0, 1)), penalty=0.1)
     >>> Logistic(classes=[3, 8], split="by_label").described()
     'logistic regression on two classes of the digits, sorted by label'
     """

@@ -32,11 +32,14 @@ class Loss(ABC):
 
     @abstractmethod
     def hessian_at(self, scores: np.ndarray) -> VectorMap:
-        """Multiplication of each row's shift by that row's matrix of second derivatives."""
+        """The Hessian-vector product: each row's shift of its scores, times that row's second derivatives."""
 
     @abstractmethod
     def bregman_at(self, scores: np.ndarray) -> VectorMap:
-        """How far each row's loss lies above its tangent after a shift. Shifts may be stacked along a first axis."""
+        """The Bregman divergence: how far each row's loss lies above its tangent after a shift.
+
+        Shifts may be stacked.
+        """
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
@@ -161,7 +164,7 @@ class Objective:
         return 1 / (self.penalty + self.loss.steepest * self.squared_norms.max())
 
     def excess(self, optimum: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """f(x) − f*. The tangents at x* sum to zero, so only each term's rise above its own tangent is added up."""
+        """f(x) − f*, as a sum of Bregman divergences from x*, which does not cancel as a difference would."""
         errors = points - optimum
         divergence = self.loss.bregman_at(self.scores(optimum))
         rows, width = self.features.shape

@@ -35,11 +35,27 @@ Targets = Annotated[tuple[float, ...] | tuple[tuple[float, ...], ...] | Path | N
 
 
 class Quadratic(NamedProblem):
-    """f_i(x) = ½ s_i Σ_c h_c (x_c − t_i)², with Gaussian gradient noise of total variance `noise_variance`.
+    """f_i(x) = ½ s_i Σ_c h_c (x_c − t_i)², with Gaussian gradient noise. The defaults are the hard instance.
 
-    Agent i starts at its own target t_i: one of the user's `targets`, or else as the `placement` has it, with mean 0
-    and root mean square `heterogeneity`. The s_i are spaced evenly over 1 ± `curvature_spread`.
+    Agent i starts at its own target t_i.
 
+    Parameters
+    ----------
+    curvatures : sequence of float
+        h, one for each coordinate.
+    noise_variance : float
+        The total variance of a gradient.
+    heterogeneity : float
+        The root mean square of the targets, whose mean is 0.
+    placement : {"slowest", "ordered", "random", "identical"}
+        The targets lie along the network's slowest eigenvector, grow in node order, are shuffled, or are all 0.
+    curvature_spread : float
+        The s_i are spaced evenly over 1 ± this.
+    targets : array or path, optional
+        A number or a row for each agent, in place of `placement` and `heterogeneity`.
+
+    Examples
+    --------
     >>> Quadratic(curvatures=[1, 4], placement="ordered").described()
     'a quadratic in 2 coordinates, whose targets grow in node order'
     """

@@ -17,12 +17,24 @@ USUAL_THETA = 20 * 13 / 6
 
 
 class Ridge(NamedProblem):
-    """f_i(x) = E(uᵀx − v)² + `penalty`·‖x‖², with one fresh pair (u, v) per agent and step.
+    """Online ridge regression: f_i(x) = E(uᵀx − v)² + penalty·‖x‖², with v = t_i uᵀ1 + noise.
 
-    u is uniform on [−`feature_range`, `feature_range`]^`dim`, and v = t_i uᵀ1 + ε with ε ~ N(0, `noise_variance`).
-    The `ordered` placement spaces t evenly from 0 to 10 in node order; `random` shuffles that; `identical` is t = 5.
-    All agents start at 0.
+    Each agent draws a fresh pair (u, v) at each step, and starts at 0.
 
+    Parameters
+    ----------
+    dim : int
+        The number of features.
+    penalty : float
+    feature_range : float
+        Each feature is uniform within ± this.
+    noise_variance : float
+        Of v.
+    placement : {"ordered", "random", "identical"}
+        The t_i run evenly from 0 to 10 in node order, are shuffled, or are all 5.
+
+    Examples
+    --------
     >>> Ridge().described()
     'ridge regression with 10 features, whose targets grow in node order'
     """

@@ -5,15 +5,23 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from dsgd_transient.problems.data import DataProblem, Label, Posed
+from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Label, Posed
 from dsgd_transient.problems.newton import VectorMap
 from dsgd_transient.problems.objective import Loss, ScoredGradient, cross_entropy_bregman, log_softmax
 from dsgd_transient.readers.labelled import Dataset, Rows
+from dsgd_transient.settings import documented
 
 
+@documented(data=DATA_PARAMETERS)
 class Softmax(DataProblem):
-    """The loss of a row with features a and class y is log Σ_j exp(aᵀx_j) − aᵀx_y. x holds the x_j, one after another.
+    """Softmax regression. A row of class y loses log Σ_j exp(aᵀx_j) − aᵀx_y, and x holds one block x_j for each class.
 
+    {data}
+    classes : sequence of labels, optional
+        Those to keep.
+
+    Examples
+    --------
     >>> Softmax(split="dirichlet", concentration=0.1).described()
     'softmax regression on the digits, split by a Dirichlet draw of concentration 0.1'
     """

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dsgd_transient.analysis import comparisons
@@ -13,6 +12,7 @@ from dsgd_transient.analysis import verdict as standing
 from dsgd_transient.analysis.fits import is_approximate, is_exact
 from dsgd_transient.analysis.results import Results
 from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.exponents import log_slope
 from dsgd_transient.report import checks, phrases
 from dsgd_transient.report.experiments import baselines_once
 from dsgd_transient.report.ledgers import chapter, literature_findings
@@ -54,7 +54,7 @@ def growth(cases: pd.DataFrame) -> Iterator[Paragraph]:
     for _, group in groupby(standing.slopes(cases), key=lambda slope: slope.case.experiment):
         slopes, parts = list(group), []
         for kind, sentence in STANDINGS.items():
-            if alike := [slope for slope in slopes if slope.standing == kind]:
+            if alike := [slope for slope in slopes if slope.slope_class == kind]:
                 places = (f"{phrases.topology_words(each.case)} ({slope_words(each)})" for each in alike)
                 parts.append(sentence.format(listed(places)))
                 parts.append(CONSEQUENCES.get(kind, "") if all(each.covered for each in alike) else "")
@@ -83,7 +83,7 @@ def powers(cases: pd.DataFrame) -> Iterator[Paragraph]:
         for _, group in rivals.groupby("algorithm", sort=False):
             series = standing.widest(group)
             if len(series) >= 3:
-                power = np.polyfit(np.log(series.n), np.log(series.transient_time), 1)[0]
+                power = log_slope(series.n, series.transient_time)
                 about = "approximately " if is_approximate(series.engine).any() else ""
                 parts.append(f"{about}{power:z.1f} for {phrases.algorithm_words(series.iloc[0])}")
         if parts:

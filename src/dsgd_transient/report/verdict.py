@@ -11,7 +11,6 @@ from dsgd_transient.analysis.results import Results
 from dsgd_transient.analysis.verdict import (
     BOUNDED,
     ENOUGH_DECADES,
-    TOLERANCE,
     Replication,
     decades,
     replication,
@@ -19,6 +18,7 @@ from dsgd_transient.analysis.verdict import (
     slopes,
 )
 from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.exponents import LAW_TOLERANCE
 from dsgd_transient.report.experiments import experiments
 from dsgd_transient.report.ledgers import chapter, literature_count
 from dsgd_transient.report.phrases import Paragraph, counted, listed, rounded, sentences, span, topology_words, whole
@@ -119,7 +119,7 @@ def small_networks(test: Replication) -> str:
         f"and the exact ones are {pair(exact)}"
     )
     from_size, from_sampling = exact.gap_exponent - 2, simulated.gap_exponent - exact.gap_exponent
-    if test.outcome == "replicates" and from_size > max(abs(from_sampling), TOLERANCE):
+    if test.outcome == "replicates" and from_size > max(abs(from_sampling), LAW_TOLERANCE):
         return f"{text}: the excess over 2 comes mostly from their small size."
     return f"{text}."
 
@@ -129,14 +129,14 @@ def elsewhere(cases: pd.DataFrame) -> str:
     found = [slope for slope in slopes(cases) if slope.covered]
     if not found:
         return ""
-    slack, violated = ([slope for slope in found if slope.standing == each] for each in ("slack", "violates"))
+    slack, violated = ([slope for slope in found if slope.slope_class == each] for each in ("slack", "violates"))
     text = (
         f"Elsewhere n/gap² is only an upper bound. Of {len(found)} series of growing networks in the other "
         f"experiments, it is slack in {len(slack) or 'none'} and violated in {len(violated) or 'none'}."
     )
-    if outgrowing := sum(slope.standing == "outgrows" for slope in found):
+    if outgrowing := sum(slope.slope_class == "outgrows" for slope in found):
         text += f" In {outgrowing}, K_T grows faster, but not clearly so on large networks."
-    if hardening := sum(slope.standing == "hardens" for slope in found):
+    if hardening := sum(slope.slope_class == "hardens" for slope in found):
         text += f" In {hardening}, K_T grows faster, but so does the agents' heterogeneity beside their noise."
     for words, extreme in (("It is slackest", slack), ("It is most violated", violated)):
         if slope := max(extreme, key=lambda slope: round(abs(slope.value - 1), 2), default=None):

@@ -1,4 +1,4 @@
-"""Where the ratio of the two errors is heading, as far as the rule and the problem show it without a run."""
+"""The asymptotic ratio of the two errors, as far as the rule and the problem show it without a run."""
 
 from dataclasses import dataclass
 
@@ -29,6 +29,7 @@ class AsymptoticRatio:
 
 
 def asymptotic_ratio(trial: Trial, threshold: float) -> AsymptoticRatio:
+    """Whether the ratio ends above the threshold or below it, from how the rule's average moves as α vanishes."""
     form = linear_form_if_any(trial.rule)
     motion = average_motion(trial, form)
     if motion is None:
@@ -84,7 +85,7 @@ def wrong_destination(trial: Trial, motion: Drift) -> str | None:
 
 
 def lasting_disagreement(trial: Trial, form: LinearForm | None) -> str | None:
-    if form is None or trial.metric not in ("agents", "worst") or not trial.network.mixing.modal:
+    if form is None or not trial.metric.counts_disagreement or not trial.network.mixing.modal:
         return None
     orders, order = disagreement(form), sgd_order(trial)
     model = trial.oracle.model if orders.from_heterogeneity < order else None
@@ -120,7 +121,7 @@ def limiting_ratio(trial: Trial, schedule: Decaying, gain: float, pull: float) -
     model = trial.oracle.model
     if model is None:
         return None
-    weights = model.noise.mean(axis=0) * (model.curvatures if trial.metric == "objective" else 1)
+    weights = model.noise.mean(axis=0) * trial.metric.weights(model.curvatures)
     thetas, weights = schedule.scale * model.curvatures[weights > 0], weights[weights > 0]
     own_thetas = gain * (thetas + schedule.scale * pull)
     if schedule.power < 1:
@@ -171,3 +172,21 @@ def too_short(trial: Trial) -> str:
         f"The step has scale·μ = {theta:.2g}, which is not above ½, so SGD's own error does not "
         f"fall as 1/k, and the law does not apply. Use a scale of about {3 * trial.schedule.scale / theta:.2g}."
     )
+
+
+def earliest_stop(trial: Trial) -> float:
+    """The step before which the ratio of the errors can be low for reasons that pass. No engine stops sooner.
+
+    The agents have not yet drifted apart as far as they will, the step has not taken on its final form, or it has
+    hardly begun to make the starting error fade.
+    """
+    schedule = trial.schedule
+    least = max(256, 16 * trial.network.mixing.period, 4 / trial.consensus_rate)
+    if isinstance(schedule, Decaying) and schedule.power == 1:
+        return max(least, 4 * schedule.offset)
+    rate = (least_curvature(trial) or 1) * min(asymptotic_ratio(trial, np.inf).gain or 1, 1)
+    if isinstance(schedule, Decaying):
+        # The start fades as k^(−2μαk), which has to outrun the noise. Close to a power of 1 it always does alike.
+        fading = (1.5 / (rate * schedule.scale)) ** (1 / max(1 - schedule.power, 0.25))
+        return max(least, 4 * schedule.offset, fading)
+    return 2 * (schedule.warm_up + max(least, 4 / abs(rate * schedule.sizes[-1])))

@@ -1,4 +1,7 @@
-"""The transient time of a linear rule to leading order, in closed form. docs/prediction.md derives it."""
+"""K_T of a linear rule to leading order, in closed form, and whether that is within 20%. docs/prediction.md derives it.
+
+For DSGD with one curvature, K_T ≈ (2θ − 1)/(c − 1) · Σ_j [λ_j²‖b_j‖²/(σ²(1 − λ_j)²) + λ_j²/(1 − λ_j²)].
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from dsgd_transient.algorithms.linear import (
     invariant_memory,
     linear_form,
     linear_form_if_any,
+    lyapunov_operator,
     outer,
     stable_form,
 )
@@ -52,7 +56,9 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     (1359, 0, 30)
     """
     schedule, form = trial.schedule, linear_form_if_any(trial.rule)
-    if form is None or not isinstance(schedule, Decaying) or not trial.network.mixing.modal or trial.metric == "worst":
+    if form is None or not isinstance(schedule, Decaying) or not trial.network.mixing.modal:
+        return None
+    if trial.metric.axis_weights is None:
         return None
     model, future = trial.oracle.model, asymptotic_ratio(trial, threshold)
     if model is None or not future.settles or future.gain is None or future.limit is None:
@@ -66,16 +72,16 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
 
     # An error that follows the step shrinks by this much in a step, per unit of α, which offsets some curvature.
     shrinking = 1 / schedule.scale if schedule.power == 1 else 0
-    weights = model.curvatures if trial.metric == "objective" else 1
+    weights = trial.metric.weights(model.curvatures)
     if (2 * model.curvatures <= shrinking).any() or is_noiseless(model):
         return None
     central = np.sum(weights * model.noise.mean(axis=0) / (2 * model.curvatures - shrinking)) / n
 
     lags = lag_by_mode[:, None] * spectrum.project(model.gradients)
     from_lags = from_hessians = from_noise = 0.0
-    if trial.metric == "agents":
-        from_lags = np.sum(lags**2) / n
-        from_noise = variance_by_mode @ spectrum.variances(model.noise.sum(axis=1)) / n
+    if share := trial.metric.disagreement_weight:
+        from_lags = share * np.sum(lags**2) / n
+        from_noise = share * variance_by_mode @ spectrum.variances(model.noise.sum(axis=1)) / n
     if not model.shared_hessian and lags.any():
         restoring = model.curvatures - shrinking / future.gain
         if (restoring <= 0).any():
@@ -114,12 +120,11 @@ def lags_and_variances(form: LinearForm, deltas: np.ndarray) -> tuple[np.ndarray
     Both are 0 on the consensus mode. For DSGD they are −λ/(1 − λ) and λ²/(1 − λ²).
     """
     distinct, position = np.unique(deltas[1:], return_inverse=True)
-    matrices = form.at(VANISHING_STEPS, distinct)
-    changes, gains = matrices[..., :-1], matrices[..., -1]
+    changes, gains = form.closed_loop(VANISHING_STEPS, distinct, curvature=0)
     # Memory that never moves would make the systems singular.
     changes = changes - 1e-14 * distinct[:, None, None] * np.eye(form.size)
     lags = np.linalg.solve(changes, -gains[..., None])[..., 0, 0] / VANISHING_STEPS[:, None]
-    variances = np.linalg.solve(paired(changes), -outer(gains, gains)[..., None])[..., 0, 0]
+    variances = np.linalg.solve(lyapunov_operator(changes), -outer(gains, gains)[..., None])[..., 0, 0]
     variances /= VANISHING_STEPS[:, None] ** 2
     lags[abs(lags) * distinct < 1e-8] = 0
     if not all(np.allclose(values[0], values[1], rtol=1e-3) for values in (lags, variances)):
@@ -127,16 +132,11 @@ def lags_and_variances(form: LinearForm, deltas: np.ndarray) -> tuple[np.ndarray
     return np.append(0, lags[0, position]), np.append(0, variances[0, position])
 
 
-def paired(changes: np.ndarray) -> np.ndarray:
-    """If a state s changes by A·s in a step, the matrix by which the flattened s·sᵀ changes."""
-    size, identity = changes.shape[-1], np.eye(changes.shape[-1])
-    left = changes[..., :, None, :, None] * identity[:, None, :]
-    right = (identity + changes)[..., :, None, :, None] * changes[..., None, :, None, :]
-    return (left + right).reshape(*changes.shape[:-2], size**2, size**2)
-
-
 def unreliable(trial: Trial, threshold: float, prediction: Prediction) -> str | None:
-    """The largest of the neglected terms, in words, if together they are too large."""
+    """The largest of the terms that the closed form neglects, in words, if together they are too large.
+
+    Each is estimated at the predicted step, as the share by which it would move that step.
+    """
     model, schedule, future = trial.oracle.model, trial.schedule, asymptotic_ratio(trial, threshold)
     assert model is not None and isinstance(schedule, Decaying) and future.gain and future.limit
     if not model.diagonalised:

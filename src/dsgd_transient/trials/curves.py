@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from dsgd_transient.trials.metrics import METRICS
+from dsgd_transient.trials.metrics import METRICS, Metric
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,71 +38,99 @@ def log_grid(last: float, period: int = 1) -> np.ndarray:
     return period * np.concatenate([[0], grid[(np.diff(grid, prepend=0) > 0) & (grid < last)], [last]])
 
 
+class Errors(NamedTuple):
+    """Squared errors by run and recorded step. Curves that are computed, not sampled, are one run."""
+
+    mean: np.ndarray
+    """U = ‖x̄ − x*‖²."""
+    consensus: np.ndarray
+    """V = ‖X − 1x̄‖²."""
+    sgd: np.ndarray
+    """R = ‖x − x*‖², for centralized SGD."""
+    decentralized: np.ndarray
+    """The algorithm's error in the metric."""
+    centralized: np.ndarray
+    """Centralized SGD's error in the metric."""
+
+    @classmethod
+    def of(cls, table: np.ndarray, metric: Metric, n: int) -> "Errors":
+        """The table's last axis holds U, V and R; and then the metric's e for both methods, unless e is U and R."""
+        mean, consensus, sgd, *point_errors = np.moveaxis(table, -1, 0)
+        own, central = point_errors or (mean, sgd)
+        with np.errstate(all="ignore"):
+            if metric.disagreement_weight:
+                own = own + metric.disagreement_weight * consensus / n
+        return cls(mean, consensus, sgd, own, central)
+
+
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """`errors[run, point]` is (U, V, R) at `steps[point]`. Curves that are computed, not sampled, are one run.
-
-    For a `recorded` metric two more columns follow: its value for the algorithm, and for centralized SGD.
-    On a periodic network each error is the mean over the period that starts at its step.
-    """
+    """The `errors` at some `steps`. On a periodic network each is the mean over the period that starts there."""
 
     n: int
     steps: np.ndarray
-    errors: np.ndarray
-    metric: str = "agents"
+    errors: Errors
+    metric: Metric = METRICS["agents"]
     scales: Scales = field(default_factory=Scales)
 
     @property
+    def runs(self) -> int:
+        return len(self.errors.mean)
+
+    @property
     def decentralized(self) -> np.ndarray:
-        """The algorithm's error in the metric, by run and point. For `agents` it is R′ = U + V/n."""
-        if METRICS[self.metric].recorded:
-            return self.errors[..., 3]
-        return self.errors[..., 0] + self.errors[..., 1] / self.n if self.metric == "agents" else self.errors[..., 0]
+        return self.errors.decentralized
 
     @property
     def centralized(self) -> np.ndarray:
-        """Centralized SGD's error in the metric, by run and point."""
-        return self.errors[..., 4 if METRICS[self.metric].recorded else 2]
+        return self.errors.centralized
 
     @property
     def diverged(self) -> bool:
+        errors = self.errors
         with np.errstate(all="ignore"):
-            size = (self.errors[..., :3] @ [1, 1 / self.n, 1]).mean(axis=0)
+            size = (errors.mean + errors.consensus / self.n + errors.sgd).mean(axis=0)
             return not (np.isfinite(size).all() and size.max() <= BLOW_UP * self.scales.error)
 
     @property
     def floor(self) -> np.ndarray:
-        """By point, the error below which iterates of their size cannot tell it from rounding."""
+        """By step, the error below which iterates of their size cannot tell it from rounding."""
         with np.errstate(all="ignore"):
-            return RESOLUTION**2 * (self.scales.optimum + self.errors[..., 1].mean(axis=0) / self.n) + 1e-250
+            return RESOLUTION**2 * (self.scales.optimum + self.errors.consensus.mean(axis=0) / self.n) + 1e-250
 
     @property
     def drifting_apart(self) -> bool:
         """Whether V has grown faster than k² since half the steps. A metric of the average would hide that."""
-        disagreement = self.errors[..., 1].mean(axis=0)
+        disagreement = self.errors.consensus.mean(axis=0)
         return bool(disagreement[-1] > 4 * disagreement[self.steps <= self.steps[-1] / 2].max() + self.floor[-1])
 
     def between(self, first: float, last: float) -> "Curves":
         inside = slice(self.steps.searchsorted(first), self.steps.searchsorted(last, side="right"))
-        return replace(self, steps=self.steps[inside], errors=self.errors[:, inside])
+        return replace(self, steps=self.steps[inside], errors=Errors(*(each[:, inside] for each in self.errors)))
+
+    def of_the_average(self) -> "Curves":
+        """The same runs in the metric `average`."""
+        errors = self.errors._replace(decentralized=self.errors.mean, centralized=self.errors.sgd)
+        return replace(self, errors=errors, metric=METRICS["average"])
 
     def columns(self) -> dict[str, np.ndarray]:
+        """The means over the runs, under the names that stored curves have."""
         with np.errstate(all="ignore"):
-            mean = replace(self, errors=self.errors.mean(axis=0))
-            columns = {
-                "step": self.steps,
-                "dsgd_error": mean.decentralized,
-                "sgd_error": mean.centralized,
-                "mean_error": mean.errors[:, 0],
-                "consensus_error": mean.errors[:, 1],
-            }
+            means = Errors(*(each.mean(axis=0) for each in self.errors))
+        columns = {
+            "step": self.steps,
+            "dsgd_error": means.decentralized,
+            "sgd_error": means.centralized,
+            "mean_error": means.mean,
+            "consensus_error": means.consensus,
+        }
         return {name: np.ascontiguousarray(values, float) for name, values in columns.items()}
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         frame = pd.DataFrame(self.columns())
-        frame.attrs["metric"] = self.metric
+        frame.attrs["metric"] = self.metric.name
         return indexed_by_step(frame)
 
 

@@ -19,19 +19,22 @@ from dsgd_transient.problems.models import AffineGradients, QuadraticModel
 from dsgd_transient.seeds import seed_for
 from dsgd_transient.settings import Settings, Whole
 from dsgd_transient.steps import Decaying, Schedule, Step
-from dsgd_transient.trials.curves import Curves, Scales
-from dsgd_transient.trials.metrics import MetricName
+from dsgd_transient.trials.curves import Curves, Errors, Scales
+from dsgd_transient.trials.metrics import METRICS, Metric, MetricName
 
 
 class Conditions(Settings):
-    """The settings of a trial besides its problem, its network and its algorithm."""
+    """The settings of a trial besides its problem, its network and its algorithm.
+
+    A field that is added here becomes a key of the config, can be varied, and gets a column in the table of set-ups.
+    """
 
     step: Step | None = None
-    gossip_rounds: Whole = Field(1, ge=1, le=1000)
+    metric: MetricName = "agents"
+    batch: Whole = Field(1, ge=1, le=65_536)
     local_steps: Whole = Field(1, ge=1, le=1000)
     link_failure: float = Field(0.0, ge=0, lt=1)
-    batch: Whole = Field(1, ge=1, le=65_536)
-    metric: MetricName = "agents"
+    gossip_rounds: Whole = Field(1, ge=1, le=1000)
     seed: int = 0
 
 
@@ -63,7 +66,7 @@ class Trial:
     """As it is used: with its gossip rounds, local steps and failures. `network.mixing` has each step's matrices."""
     schedule: Schedule
     oracle: Oracle
-    metric: str
+    metric: Metric
     stream_seed: int
 
     @classmethod
@@ -84,7 +87,7 @@ class Trial:
             schedule = stabilised(schedule, uncompressed, network, instance.curvature_range)
         # No name enters the seed, so a renamed experiment or file keeps its result.
         streams = seed_for(given.seed, "runs", network.n, len(network.graph.links), dim)
-        return cls(rule, uncompressed, network, schedule, Oracle(instance, given.batch), given.metric, streams)
+        return cls(rule, uncompressed, network, schedule, Oracle(instance, given.batch), METRICS[given.metric], streams)
 
     @property
     def instance(self) -> Instance:
@@ -105,15 +108,6 @@ class Trial:
         """The share of the disagreement that a step removes: the network's gap, or less if the rule is slower."""
         return consensus_rate(self.uncompressed, self.network)
 
-    @property
-    def earliest_stop(self) -> float:
-        """Before this step the ratio of the errors can be low for reasons that pass.
-
-        The agents have not yet drifted apart as far as they will, or the step has not taken on its final form.
-        """
-        warm_up = self.schedule.warm_up if isinstance(self.schedule, Decaying) else 0
-        return max(256, 16 * self.network.mixing.period, 4 / self.consensus_rate, 4 * warm_up)
-
     @cached_property
     def scales(self) -> Scales:
         instance, model = self.instance, self.oracle.model
@@ -127,7 +121,9 @@ class Trial:
         start = np.mean(np.sum((self.start - instance.optimum) ** 2, axis=1))
         return Scales(optimum, float(optimum + start + step**2 * gradient))
 
-    def curves(self, steps: np.ndarray, errors: np.ndarray) -> Curves:
+    def curves(self, steps: np.ndarray, errors: np.ndarray | Errors) -> Curves:
+        """From an engine's `Errors`, or from the table that `Errors.of` takes."""
+        errors = errors if isinstance(errors, Errors) else Errors.of(errors, self.metric, self.network.n)
         return Curves(self.network.n, steps, errors, self.metric, self.scales)
 
     @property

@@ -174,7 +174,7 @@ def test_a_biased_rule_never_catches_up():
     [
         (dt.Quadratic(), {"algorithm": "choco"}, "linear algorithm"),
         (dt.Quadratic(), {"link_failure": 0.1}, "fixed symmetric network"),
-        (dt.Quadratic(), {"metric": "worst"}, "the metric"),
+        (dt.Quadratic(), {"metric": "worst"}, "a metric"),
         (dt.Quadratic(), {"step": {"stages": [[0, 0.1], [10, 0.01]]}}, "without stages"),
         (dt.Logistic(data=(np.eye(16, 3000), np.arange(16) % 2)), {}, "2,048 coordinates"),
     ],

@@ -109,9 +109,9 @@ def plain_errors(trial, method, steps, run):
     for k in range(steps):
         mean, step = x.mean(axis=0), float(trial.schedule.at(k))
         errors.append([np.sum((mean - optimum) ** 2), np.sum((x - mean) ** 2), np.sum((centre - optimum) ** 2)])
-        if trial.metric == "worst":
+        if trial.metric.name == "worst":
             errors[-1] += [np.sum((x - optimum) ** 2, axis=1).max(), errors[-1][2]]
-        if trial.metric == "objective":
+        if trial.metric.name == "objective":
             errors[-1] += list(trial.instance.excess(np.array([mean, centre])))
         own, central = gradients(trial, x, centre, samples)
         x, centre = iterates.send((own, step, *next(links))), centre - step * central
@@ -129,4 +129,9 @@ def assert_replays(trial, method, steps=60, run=11):
     curves, period = simulated(trial, steps, range(8, 16)), trial.network.mixing.period
     each_step = plain_errors(trial, method, curves.steps[-1] + period, run)
     expected = [each_step[step : step + period].mean(axis=0) for step in curves.steps]
-    np.testing.assert_allclose(curves.errors[run - 8], expected, rtol=1e-8, atol=1e-20)
+    np.testing.assert_allclose(table_of(curves)[run - 8, :, : np.shape(expected)[1]], expected, rtol=1e-8, atol=1e-20)
+
+
+def table_of(curves):
+    """By run and step: U, V, R, and both methods' errors in the metric."""
+    return np.stack(curves.errors, axis=-1)

@@ -13,7 +13,7 @@ from benchmarks.simulation import WORKLOADS
 STEPS, RUNS = 24, 400
 
 
-@pytest.point.parametrize("work", [work for work in WORKLOADS if work.size < 100 and work.n <= 100], ids=str)
+@pytest.mark.parametrize("work", [work for work in WORKLOADS if work.size < 100 and work.n <= 100], ids=str)
 def test_the_errors_have_the_same_distribution(work):
     small = replace(work, n=min(work.n, 9))
     trial, runs = small.trial(), RUNS // 4 if work.kind == "softmax" else RUNS

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 from engines.simulation import published
-from engines.simulation.plain import assert_replays, bent, bent_gradient, simulated, twice
+from engines.simulation.plain import assert_replays, bent, bent_gradient, simulated, table_of, twice
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation.runs import Runs, require_compiles
@@ -40,14 +40,14 @@ def own_rows(network, rng):
 def largest_miss(problem, network, name, steps, runs, **conditions):
     """Between the simulated and the exact U, V and R, in standard errors."""
     conditions["step"] = dt.Step(scale=4, offset=30)
-    errors = simulated(Trial.of(problem, network, name, **conditions), steps, range(runs)).errors[:, 1:]
+    errors = table_of(simulated(Trial.of(problem, network, name, **conditions), steps, range(runs)))[:, 1:, :3]
     exact = dt.simulate(problem, network, steps, algorithm=name, engine="exact", **conditions).iloc[1:]
     misses = errors.mean(axis=0) - exact[["mean_error", "consensus_error", "sgd_error"]].to_numpy()
     return abs(misses / errors.std(axis=0) * runs**0.5).max()
 
 
-@pytest.point.usefixtures("bounds_checked")
-@pytest.point.parametrize(
+@pytest.mark.usefixtures("bounds_checked")
+@pytest.mark.parametrize(
     "conditions",
     [
         {"step": dt.Step(scale=0.5, offset=3, power=0.6), "batch": 2},
@@ -62,8 +62,8 @@ def test_schedules_batches_and_metrics(conditions):
     assert_replays(Trial.of(bent, RING, "dsgt", **conditions), published.push_pull, steps=100)
 
 
-@pytest.point.usefixtures("bounds_checked")
-@pytest.point.parametrize(
+@pytest.mark.usefixtures("bounds_checked")
+@pytest.mark.parametrize(
     ("problem", "name", "network", "conditions", "width"),
     [
         (dt.Logistic(data=table(6, 2)), "dsgd", RING, {"batch": 3}, 8),
@@ -96,7 +96,7 @@ def test_rows_of_data(problem, name, network, conditions, width):
     assert_replays(trial, published.published(name, trial.network, trial.rule.dim)[1], steps=20)
 
 
-@pytest.point.usefixtures("bounds_checked")
+@pytest.mark.usefixtures("bounds_checked")
 def test_a_rule_that_reads_a_gradient_on_data_twice():
     def normalised(x, gradient, step, mix):
         return mix(x - step * gradient / (1 + np.linalg.norm(gradient)))
@@ -116,13 +116,13 @@ def test_the_bounds_check_catches_an_index_past_the_end(bounds_checked):
         simulated(replace(trial, oracle=replace(trial.oracle, instance=too_few)), 1, range(8))
 
 
-@pytest.point.parametrize(("name", "batch"), [("dsgd", 1), ("dsgd", 11), ("edas", 1)])
-@pytest.point.parametrize("problem", [dt.Quadratic(placement="random"), dt.Ridge(noise_variance=9)])
+@pytest.mark.parametrize(("name", "batch"), [("dsgd", 1), ("dsgd", 11), ("edas", 1)])
+@pytest.mark.parametrize("problem", [dt.Quadratic(placement="random"), dt.Ridge(noise_variance=9)])
 def test_sample_means_are_the_exact_expectations(problem, name, batch):
     assert largest_miss(problem, dt.network("geometric", 70, radius=0.25), name, 100, 1000, batch=batch) < 4.5
 
 
-@pytest.point.parametrize(
+@pytest.mark.parametrize(
     ("problem", "released"),
     [
         (dt.Ridge(), [0.3402028904614826, 8.344662190144613, 0.34516864299888117]),
@@ -133,11 +133,11 @@ def test_sample_means_are_the_exact_expectations(problem, name, batch):
 def test_the_samples_are_those_of_the_first_release(problem, released):
     """Its mean U, V and R at step 100. Normals are in single precision, which each processor rounds in its own way."""
     curves = simulated(Trial.of(problem, dt.network("ring", 9)), 100, range(8))
-    assert curves.errors[:, -1].mean(axis=0) == pytest.approx(released, rel=1e-5)
+    assert table_of(curves)[:, -1, :3].mean(axis=0) == pytest.approx(released, rel=1e-5)
 
 
-@pytest.point.usefixtures("bounds_checked")
-@pytest.point.parametrize(
+@pytest.mark.usefixtures("bounds_checked")
+@pytest.mark.parametrize(
     ("problem", "name", "network", "conditions"),
     [
         (bent, "cedas", RING, {"batch": 2, "metric": "objective", "local_steps": 3}),
@@ -162,8 +162,8 @@ def test_a_run_depends_on_no_other_run_thread_pause_or_restart(problem, name, ne
         array = getattr(saved, field.name)
         getattr(fresh, field.name)[: len(array)] = array
     list(later.advance(300))
-    assert np.array_equal(whole.errors[16:27], later.curves(300).errors)
-    assert len(np.unique(whole.errors[:, -1, 0])) == 29
+    assert np.array_equal(table_of(whole)[16:27, :, :3], table_of(later.curves(300))[..., :3])
+    assert len(np.unique(table_of(whole)[:, -1, 0])) == 29
 
 
 def test_the_largest_dimension():
@@ -178,7 +178,7 @@ def own_problem(gradient, *parameters):
     )
 
 
-@pytest.point.filterwarnings("ignore::numba.NumbaPendingDeprecationWarning")
+@pytest.mark.filterwarnings("ignore::numba.NumbaPendingDeprecationWarning")
 def test_a_gradient_may_take_a_list_and_make_an_array():
     def roundabout(out, x, agent, sample, curvatures):
         doubled = 2 * np.array(curvatures)
@@ -188,7 +188,7 @@ def test_a_gradient_may_take_a_list_and_make_an_array():
     trial = Trial.of(own_problem(roundabout, [0.5, 1.0]), RING)
     same = dt.Quadratic(curvatures=[1, 2], noise_variance=2, placement="identical")
     expected = simulated(Trial.of(same, RING, step=trial.instance.step), 30, range(8))
-    assert simulated(trial, 30, range(8)).errors == pytest.approx(expected.errors)
+    assert table_of(simulated(trial, 30, range(8)))[..., :3] == pytest.approx(table_of(expected)[..., :3])
 
 
 def test_a_gradient_that_cannot_compile_is_refused_with_its_line():
@@ -201,7 +201,7 @@ def test_a_gradient_that_cannot_compile_is_refused_with_its_line():
 
 def test_samples_are_shared():
     """With a shared Hessian and additive noise, the agents' average then moves exactly as SGD does."""
-    errors = simulated(Trial.of(dt.Quadratic(), dt.network("ring", 6), batch=3), 300, range(5)).errors[:, 1:]
+    errors = table_of(simulated(Trial.of(dt.Quadratic(), dt.network("ring", 6), batch=3), 300, range(5)))[:, 1:, :3]
     assert errors[..., 0] == pytest.approx(errors[..., 2])
 
 

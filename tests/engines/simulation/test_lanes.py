@@ -15,7 +15,7 @@ def over_for(width):
     return vector_makers(Layout(width, *[0] * 12), checked=True)["over"]
 
 
-@pytest.point.parametrize("width", [1, LANES])
+@pytest.mark.parametrize("width", [1, LANES])
 def test_exp(width):
     over = over_for(width)
 

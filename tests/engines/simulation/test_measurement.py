@@ -10,8 +10,9 @@ from dsgd_transient.engines.simulation import runs
 from dsgd_transient.engines.simulation.engine import ENGINE
 from dsgd_transient.engines.simulation.sizes import expected_steps
 from dsgd_transient.engines.simulation.stopping import established, stays_low
-from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.curves import Curves, Errors, log_grid
 from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Trial
 
 RING = dt.network("ring", 8)
@@ -21,7 +22,13 @@ TRIAL = Trial.of(dt.Quadratic(), RING)
 def curves_with(ratio, last):
     steps = log_grid(last)
     central = 1 / (steps + 1)
-    return Curves(1, steps, np.tile(np.column_stack([central, (ratio(steps) - 1) * central, central]), (4, 1, 1)))
+    return Curves(
+        1,
+        steps,
+        Errors.of(
+            np.tile(np.column_stack([central, (ratio(steps) - 1) * central, central]), (4, 1, 1)), METRICS["agents"], 1
+        ),
+    )
 
 
 def test_a_crossing_is_established_only_well_past_it_and_on_a_ratio_that_does_not_climb():
@@ -54,7 +61,7 @@ def same(left, right):
     return left.estimate == right.estimate and np.array_equal(left.curves.errors, right.curves.errors)
 
 
-@pytest.point.parametrize(
+@pytest.mark.parametrize(
     ("first", "second"),
     [
         (Goal(max_steps=777), Goal()),
@@ -115,7 +122,7 @@ def test_a_nonlinear_rule_whose_ratio_climbs_is_not_called_free_of_a_transient()
     assert found.status == "not_reached"
 
 
-@pytest.point.parametrize("step", [{"constant": 0.05}, {"stages": [[0, 0.1], [300, 0.02]]}])
+@pytest.mark.parametrize("step", [{"constant": 0.05}, {"stages": [[0, 0.1], [300, 0.02]]}])
 def test_a_constant_step_gives_the_ratios_limit(step):
     found = dt.transient_time(dt.Quadratic(), RING, step=step)
     last = dt.simulate(dt.Quadratic(), RING, 10**6, step=step, engine="exact").iloc[-1]
@@ -123,7 +130,7 @@ def test_a_constant_step_gives_the_ratios_limit(step):
     assert found.status == "never" and abs(limit - last.dsgd_error / last.sgd_error) < 2 * margin < 0.2 * limit
 
 
-@pytest.point.parametrize(
+@pytest.mark.parametrize(
     "step", [{"constant": 0.001}, {"stages": [[0, 0.1], [500, 0.001]]}, {"scale": 1, "offset": 6, "power": 0.75}]
 )
 def test_other_schedules_agree_with_the_exact_engine(step):
@@ -132,7 +139,7 @@ def test_other_schedules_agree_with_the_exact_engine(step):
     assert found.status == exact.status == "ok" and abs(found.value - exact.value) <= found.ci_high - found.ci_low
 
 
-@pytest.point.parametrize(
+@pytest.mark.parametrize(
     ("problem", "n", "options"),
     [
         (dt.Quadratic(), 12, {}),
@@ -148,7 +155,7 @@ def test_the_expected_steps_have_the_right_order_of_magnitude(problem, n, option
     assert 0.1 < expected_steps(trial, goal) / measure(ENGINE, trial, goal, Workspace()).curves.steps[-1] < 10
 
 
-@pytest.point.parametrize("start", [2020, 5003])
+@pytest.mark.parametrize("start", [2020, 5003])
 def test_a_brief_rise_at_a_stages_start_is_seen(start):
     options = {"step": {"stages": [[0, 0.001], [start, 0.05], [start + 2, 0.001]]}, "threshold": 5}
     exact, found = (dt.transient_time(dt.Quadratic(), RING, engine=name, **options) for name in ("exact", "simulation"))

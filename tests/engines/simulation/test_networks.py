@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from engines.simulation import published
-from engines.simulation.plain import DIM, assert_replays, bent, plain_twice, simulated, twice
+from engines.simulation.plain import DIM, assert_replays, bent, plain_twice, simulated, table_of, twice
 
 import dsgd_transient as dt
 from dsgd_transient.engines.simulation.kernel.weights import DENSE, POOLED, SPARSE, weights_of
@@ -45,8 +45,8 @@ NETWORKS = {
 }
 
 
-@pytest.point.usefixtures("bounds_checked")
-@pytest.point.parametrize(("case", "name"), [(case, name) for case, (*_, names) in NETWORKS.items() for name in names])
+@pytest.mark.usefixtures("bounds_checked")
+@pytest.mark.parametrize(("case", "name"), [(case, name) for case, (*_, names) in NETWORKS.items() for name in names])
 def test_a_run_is_the_plain_loop(case, name):
     build, conditions, _ = NETWORKS[case]
     trial = Trial.of(bent, build(), name, **conditions)
@@ -101,12 +101,12 @@ def test_the_exact_moments_give_the_reference_transient_time():
     assert np.flatnonzero(mean_error + spread / 8 > 2 * central)[-1] + 1 == 1545
 
 
-@pytest.point.parametrize(
+@pytest.mark.parametrize(
     ("family", "n", "chance", "outcomes"),
     [("ring", 8, 0.2, failing_ring(8, 0.2)), ("random_matching", 5, 0, matchings(5))],
 )
 def test_random_mixing_has_the_exact_second_moments(family, n, chance, outcomes):
     trial = Trial.of(dt.Quadratic(placement="ordered"), dt.network(family, n), link_failure=chance)
     curves = simulated(trial, 2000, range(2000))
-    errors, exact = curves.errors[:, 1:], exact_errors(outcomes, ordered(n), 2000)[curves.steps[1:]]
+    errors, exact = table_of(curves)[:, 1:, :3], exact_errors(outcomes, ordered(n), 2000)[curves.steps[1:]]
     assert abs((errors.mean(axis=0) - exact) / errors.std(axis=0) * 2000**0.5).max() < 4.5

@@ -56,7 +56,7 @@ def test_indices_are_equally_likely(drawn):
     assert len(counts) == 13 and stats.chisquare(counts).pvalue > 1e-3
 
 
-@pytest.point.parametrize(("name", "law"), [("uniform", stats.uniform(-1, 2)), ("normal", stats.norm())])
+@pytest.mark.parametrize(("name", "law"), [("uniform", stats.uniform(-1, 2)), ("normal", stats.norm())])
 def test_distribution(drawn, name, law):
     values = drawn[name]
     assert stats.kstest(values.ravel(), law.cdf).pvalue > 1e-3

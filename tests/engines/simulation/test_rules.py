@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from engines.simulation import published
-from engines.simulation.plain import DIM, assert_replays, bent, simulated
+from engines.simulation.plain import DIM, assert_replays, bent, simulated, table_of
 from scipy import stats
 
 import dsgd_transient as dt
@@ -15,7 +15,7 @@ from dsgd_transient.algorithms.rule import FUNCTIONS, TOP, Interpreter, Symbol
 from dsgd_transient.engines.simulation.runs import Runs
 from dsgd_transient.trials.trial import Trial
 
-pytestmark = pytest.point.usefixtures("bounds_checked")
+pytestmark = pytest.mark.usefixtures("bounds_checked")
 RING = dt.network("ring", 5)
 
 
@@ -29,7 +29,7 @@ def interpreted(rule):
     return method
 
 
-@pytest.point.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", ALGORITHMS)
 def test_each_built_in_is_its_published_update(name):
     for network in (dt.network("path", 2), dt.network("grid", 9), dt.network("complete", 11)):
         constants, method = published.published(name, network, DIM)
@@ -76,7 +76,7 @@ def test_stages_reductions_and_scalars():
     assert_replays(trial, interpreted(trial.rule), steps=25)
 
 
-@pytest.point.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_rules(seed):
     def grown(choices, values, mix, push):
         binary = [np.add, np.multiply, np.maximum, lambda a, b: np.sin(a - b)]
@@ -119,7 +119,7 @@ def test_a_rules_draws():
         squares = curves.decentralized[:, 1:] / 3
         assert stats.ttest_1samp(squares.ravel(), 1).pvalue > 1e-3
         assert stats.ttest_1samp((squares.ravel() - 1) ** 2, variance).pvalue > 1e-3
-        assert stats.ttest_1samp(curves.errors[:, 1:, 0].ravel(), 3 / 5).pvalue > 1e-3
+        assert stats.ttest_1samp(table_of(curves)[:, 1:, 0].ravel(), 3 / 5).pvalue > 1e-3
         assert stats.pearsonr(squares[:, 0], squares[:, 1]).pvalue > 1e-3
 
 

@@ -1,9 +1,13 @@
-"""K_T from the problem's quadratic model at x*, wherever the engine's own checks find that within 5%."""
+"""The approximate engine: K_T from the problem's quadratic model at x*. docs/approximate.md is the guide to this
+folder.
+
+`moments.py` integrates the model's means and variances, `error_estimates.py` measures what the model leaves out, and
+`integrator.py` runs both and reads K_T. This file refuses what the method cannot take, and says how far to go.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,11 +19,10 @@ from dsgd_transient.engines.approximate.moments import LAST_STEP, STEPS_PER_OCTA
 from dsgd_transient.engines.protocol import Engine, Workspace
 from dsgd_transient.problems.models import MAX_DIAGONALISED, QuadraticModel
 from dsgd_transient.steps import Decaying
-from dsgd_transient.theory.asymptotics import asymptotic_ratio
+from dsgd_transient.theory.asymptotics import asymptotic_ratio, earliest_stop
 from dsgd_transient.theory.closed_form import is_anchored, is_noiseless, predicted
-from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.curves import Curves, Errors, log_grid
 from dsgd_transient.trials.estimates import Estimate, Goal, Measurement
-from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Trial
 
 MAX_NUMBERS = 10**7
@@ -27,10 +30,10 @@ MAX_NUMBERS = 10**7
 LEAST_THETA = 1.5
 
 REACH = 64
-"""A path is good from the closed form's K_T divided by this, or from earlier."""
+"""An integration is good from the closed form's K_T divided by this, or from earlier."""
 OVERSHOOT = 4
-FADED = 0.01
-"""The share of the start and of any swing, below which they can no longer hide a rise in the ratio."""
+FORGOTTEN_START = 0.01
+"""The share of the start and of any oscillation, below which they can no longer hide a rise in the ratio."""
 STILL = 1e-3
 """A ratio's change over an octave."""
 
@@ -78,36 +81,35 @@ class Approximate(Engine):
         except StalledError:
             return Measurement(out_of_range("The agents' Hessians differ too much for so long a step."), nothing)
 
-        reading = CorrectedErrors.of(points, log_grid(points[-1].step))
+        corrected = CorrectedErrors.of(points, log_grid(points[-1].step))
         if points[-1].step > LAST_STEP:
             found = out_of_range("The ratio had not settled by step 10⁴⁰.")
         else:
-            found = (None if shrinking else reading.limit_above(goal.threshold)) or reading.crossing(goal.threshold)
-        return Measurement(found, valid_curves(trial, reading))
+            found = (None if shrinking else corrected.limit_above(goal.threshold)) or corrected.crossing(goal.threshold)
+        return Measurement(found, valid_curves(trial, corrected))
 
 
-def valid_curves(trial: Trial, reading: CorrectedErrors) -> Curves:
-    curves = blank(trial, reading.steps)
-    return replace(curves, errors=reading.valid[None, :, : curves.errors.shape[-1]])
+def valid_curves(trial: Trial, corrected: CorrectedErrors) -> Curves:
+    return trial.curves(corrected.steps, Errors(*corrected.valid.T[:, None]))
 
 
 def blank(trial: Trial, steps: np.ndarray) -> Curves:
-    columns = 5 if METRICS[trial.metric].recorded else 3
-    return trial.curves(steps, np.full((1, len(steps), columns), np.nan))
+    return trial.curves(steps, np.full((1, len(steps), len(Errors._fields)), np.nan))
 
 
 ENGINE = Approximate()
 
 
 def unmet_need(trial: Trial) -> str | None:
+    """What the method needs and the trial lacks, if anything."""
     try:
         size = linear_form(trial.rule).size
     except NotLinearError as cause:
         return f"a linear algorithm, and {trial.rule.name} {cause}"
     if not trial.network.mixing.modal:
         return "a fixed symmetric network, without local steps or failing links"
-    if trial.metric == "worst":
-        return "the metric agents, average or objective"
+    if trial.metric.axis_weights is None:
+        return f"a metric that follows from second moments, which {trial.metric.name} does not"
     if trial.schedule.breakpoints:
         return "a step that is constant or a power of k, without stages"
     model, dim = trial.oracle.model, len(trial.instance.optimum)
@@ -148,15 +150,10 @@ def guess(trial: Trial, goal: Goal) -> float:
     return prediction.total if prediction else 0.0
 
 
-def earliest_stop(trial: Trial, goal: Goal, expected: float) -> float:
-    """Before this, the ratio can be low for reasons that pass, such as agents that have not yet drifted apart."""
-    return max(OVERSHOOT * expected, trial.earliest_stop, goal.horizon or 0)
-
-
 def integrate(trial: Trial, goal: Goal, progress: Callable[[int], None]) -> Integrator:
-    """A path that covers the last crossing. It is begun again if the closed form put that far too late."""
+    """An integration that covers the last crossing. It is begun again if the closed form put that far too late."""
     expected = guess(trial, goal)
-    least = earliest_stop(trial, goal, expected)
+    least = max(OVERSHOOT * expected, earliest_stop(trial), goal.horizon or 0)
     for reach in (expected / REACH, 0):
         integrator = Integrator(trial, goal.threshold, reach)
         while (point := integrator.advance()).step <= LAST_STEP:
@@ -164,7 +161,7 @@ def integrate(trial: Trial, goal: Goal, progress: Callable[[int], None]) -> Inte
             if (
                 point.step >= least
                 and point.corrections is not None
-                and settled(trial, integrator.points, goal.threshold)
+                and ratio_has_settled(trial, integrator.points, goal.threshold)
             ):
                 break
         if not integrator.reach or above_since(integrator.points, 2 * integrator.reach, goal.threshold):
@@ -172,11 +169,11 @@ def integrate(trial: Trial, goal: Goal, progress: Callable[[int], None]) -> Inte
     return integrator
 
 
-def settled(trial: Trial, points: list[Point], threshold: float) -> bool:
+def ratio_has_settled(trial: Trial, points: list[Point], threshold: float) -> bool:
     """Under a constant step the ratio is still. Otherwise it has long been below the threshold, and is not rising."""
     now, octave_ago = points[-1], points[-1 - STEPS_PER_OCTAVE]
     climb = now.ratio / octave_ago.ratio - 1
-    if octave_ago.start + octave_ago.oscillation > FADED:
+    if octave_ago.start + octave_ago.oscillation > FORGOTTEN_START:
         return False
     if not isinstance(trial.schedule, Decaying):
         return abs(climb) < STILL

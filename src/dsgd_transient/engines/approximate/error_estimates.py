@@ -1,4 +1,6 @@
-"""What the quadratic model leaves out, measured on the true problem at errors of the size that the model gives."""
+"""What the quadratic model leaves out: Monte Carlo probes of the true problem, the initial-condition error, and the
+growth of errors under unstable early steps.
+"""
 
 from collections.abc import Callable
 
@@ -13,14 +15,17 @@ FEWEST_NUMBERS = 2**13
 """A draw of few numbers is cheap and skewed, so a small problem takes at least this many, in up to 16 draws."""
 
 KNOWN_SQUARE, KNOWN_PRODUCT = 0.3, 0.1
-"""On a truly quadratic problem the model follows the start, but for the noise that it adds and the strides' error.
-These are then the weights of its square, and of its product with the offset that unequal Hessians cause."""
+"""On a truly quadratic problem the model follows the start, but for the noise that it adds and the implicit steps'
+error. These are then the weights of its square, and of its product with the offset that unequal Hessians cause."""
 
 MOST_GROWTH = 1e16
 
 
 class Probe:
-    """Each measurement is the first-order change in a method's `errors`, as shares of them."""
+    """First-order corrections to one method's errors, from the true problem at errors that are drawn from the model.
+
+    Each measurement returns the shares by which U, V and the error in the metric change.
+    """
 
     def __init__(self, method: MethodMoments, step_size: float, curvature_offset: float, standard_error: float) -> None:
         self.method, self.modes, self.model = method, method.modes, method.modes.model
@@ -58,11 +63,11 @@ class Probe:
 
     def skew(self, scatter: np.ndarray) -> np.ndarray:
         """What the objective itself has beyond its quadratic part, if it is the metric."""
-        if self.method.excess is None:
+        if self.method.point_error is None:
             return np.zeros(3)
         averages = (self.method.means.errors[0] + np.outer([1, -1], scatter[0])) / self.model.n**0.5
         points = self.model.optimum + (averages if self.model.axes is None else averages @ self.model.axes.T)
-        beyond = self.method.excess(points) - averages**2 @ self.model.curvatures / 2
+        beyond = self.method.point_error(points) - averages**2 @ self.method.weights[:-1]
         return np.array([0, 0, beyond.mean() / self.method.errors[-1]])
 
     def extra_noise(self) -> np.ndarray:
@@ -109,6 +114,8 @@ class Probe:
 
 
 class InitialConditionError:
+    """The share of the errors that is left of the first steps, of which the model is least sure."""
+
     def __init__(self, own: MethodMoments, central: MethodMoments, schedule: Schedule) -> None:
         self.own, self.central, modes = own, central, own.modes
         first_move = schedule.at(0).item() ** 2 * (modes.gradients_at_optimum**2 + modes.noise)
@@ -116,13 +123,14 @@ class InitialConditionError:
         self.inflation = (early_growth(schedule, own) - 1) * first_error
         """What unstable steps can add to the starting error."""
         self.steepest = np.array([6, 3 if modes.shared_hessian else 2])
-        """The powers of k at which the doubts may fall. Long strides make a faster fall ring and pass through 0, and
-        flat agents keep an oscillation up for longer than H̄ would."""
+        """The powers of k at which the error estimates may fall. Long implicit steps make a faster fall ring and pass
+        through 0, and flat agents keep an oscillation up for longer than H̄ would."""
         self.error_estimates = np.ones(2)
 
     def after(self, implicit: ImplicitStep) -> np.ndarray:
-        """The doubts from the average's start and from the agents' first disagreement, as shares of the error."""
-        # A long stride through unstable steps can leave a variance negative for a while.
+        """The error estimates from the average's start and from the agents' first disagreement, as shares of the
+        error."""
+        # A long implicit step through unstable steps can leave a variance negative for a while.
         sound = min(self.own.errors[-1], self.central.errors[-1]) > 0
         floor = self.error_estimates * (1 - implicit.length / implicit.step) ** self.steepest if sound else 1
         self.error_estimates = np.clip([self.of_the_average(), self.of_the_agents()], floor, 1)

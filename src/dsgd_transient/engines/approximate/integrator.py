@@ -1,4 +1,4 @@
-"""Both methods' errors along the strides, each with what the model leaves out."""
+"""Integrate both methods' moments with their error estimates, and read K_T if those leave it within 5%."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ from dsgd_transient.engines.approximate.moments import (
     implicit_steps,
 )
 from dsgd_transient.theory.asymptotics import asymptotic_ratio
-from dsgd_transient.trials.curves import last_crossings
+from dsgd_transient.trials.curves import Errors, last_crossings
 from dsgd_transient.trials.estimates import Estimate
 from dsgd_transient.trials.trial import Trial
 
 HOPELESS = 0.5
-"""Where the start or a swing is this share of the error, nothing else is worth measuring."""
+"""Where the start or an oscillation is this share of the error, nothing else is worth measuring."""
 FORGOTTEN = 5e-3
 """What may be left of the stretch in which every agent was given the mean Hessian."""
 NEGLIGIBLE = 0.002
@@ -37,13 +37,14 @@ NEAR = 0.45
 ACCURACY = 0.05
 """What the engine promises."""
 ALLOWED = 0.04
-"""How far the doubts may move K_T. The rest of `ACCURACY` is for what they miss."""
+"""How far the error estimates may move K_T. The rest of `ACCURACY` is for what they miss."""
 CURVES_ALLOWED = 0.05
 FIRST_ORDER = np.array([0.15, 0.25, 0.4])
+"""For the probes of nonlinearity, of extra noise and of unequal Hessians."""
 SECOND_ORDER = 2.5
-"""A probe's correction s leaves the doubt `FIRST_ORDER`·|s| + `SECOND_ORDER`·s². The cruder probes come later."""
+"""A probe's correction s leaves an error of about `FIRST_ORDER`·|s| + `SECOND_ORDER`·s²."""
 COARSENESS = 0.005
-"""The doubt that long strides and the table cast on the errors' difference, as a share of it."""
+"""The discretisation error of the implicit steps and the table, as a share of the two errors' difference."""
 STIFFNESS = 0.3
 """The same for unequal Hessians, per unit of a point's `stiffness`."""
 CAUSES = (
@@ -97,10 +98,16 @@ class Integrator:
         )
         return self.points[-1]
 
+    def last_correction_size(self) -> float:
+        """The sum of the probes' last corrections to both methods' errors in the metric."""
+        assert self.last_corrections is not None
+        corrections = Errors(*abs(self.last_corrections).sum(axis=0))
+        return float(corrections.decentralized + corrections.centralized)
+
     def corrections(self, implicit: ImplicitStep) -> np.ndarray | None:
         # This share of the ratio moves K_T by all of itself.
         unit = 1 - 1 / self.threshold
-        if self.last_corrections is not None and abs(self.last_corrections[:, 3:]).sum() < NEGLIGIBLE * unit:
+        if self.last_corrections is not None and self.last_correction_size() < NEGLIGIBLE * unit:
             return self.last_corrections
         if self.last_corrections is not None and len(self.points) % STEPS_PER_OCTAVE:
             return None
@@ -120,13 +127,15 @@ class Integrator:
 
 @dataclass(frozen=True)
 class Point:
+    """The model's errors at one step, and the shares by which they may be off."""
+
     step: int
     errors: np.ndarray
-    """U, V and R, and then the two methods' errors in the metric."""
+    """In the order of `Errors`."""
     start: float
-    """The doubt that the average's starting error casts, as a share of the error."""
+    """The error estimate for what is left of the average's starting error."""
     oscillation: float
-    """The doubt that the agents' first disagreement casts."""
+    """The same for the agents' first disagreement."""
     stiffness: float
     """α·max‖H_i − H̄‖ over the rate at which a disagreement fades. The probes are first-order in it."""
     corrections: np.ndarray | None
@@ -134,7 +143,8 @@ class Point:
 
     @property
     def ratio(self) -> float:
-        return float(self.errors[3] / self.errors[4])
+        errors = Errors(*self.errors)
+        return float(errors.decentralized / errors.centralized)
 
 
 def both_methods(own: np.ndarray, central: np.ndarray) -> np.ndarray:
@@ -148,7 +158,8 @@ def out_of_range(cause: str) -> Estimate:
 
 @dataclass(frozen=True)
 class CorrectedErrors:
-    """A path's corrected errors and its doubts, on given steps. Doubts are infinite where they were not measured."""
+    """The errors with the probes' corrections, and their error estimates, which are infinite where none was
+    measured."""
 
     steps: np.ndarray
     errors: np.ndarray
@@ -165,11 +176,13 @@ class CorrectedErrors:
         corrections = interpolated(probed or {0: np.full((3, 5), np.nan)}, steps)
         errors = np.exp(interpolated(logarithms, steps) + np.nan_to_num(corrections.sum(axis=1)).clip(-1, 1))
 
-        own, central = corrections[..., 3], corrections[..., 4]
-        coarseness = COARSENESS * abs(1 - errors[:, 4] / errors[:, 3])
-        error_estimates = np.column_stack([unsettled, left_over(abs(own - central)), coarseness])
+        by_error, corrected = Errors(*np.moveaxis(corrections, -1, 0)), Errors(*errors.T)
+        own, central = by_error.decentralized, by_error.centralized
+        difference = abs(1 - corrected.centralized / corrected.decentralized)
         stiffness = interpolated({point.step: np.array([point.stiffness]) for point in points}, steps)[:, 0]
-        error_estimates[:, 4] += STIFFNESS * stiffness * abs(1 - errors[:, 4] / errors[:, 3])
+        nonlinearity, noise, hessians = left_over(abs(own - central)).T
+        hessians = hessians + STIFFNESS * stiffness * difference
+        error_estimates = np.column_stack([unsettled, nonlinearity, noise, hessians, COARSENESS * difference])
         curve_error_estimates = unsettled.sum(axis=1) + left_over(np.maximum(abs(own), abs(central))).sum(axis=1)
         return cls(
             steps, errors, np.nan_to_num(error_estimates, nan=np.inf), np.nan_to_num(curve_error_estimates, nan=np.inf)
@@ -177,13 +190,14 @@ class CorrectedErrors:
 
     @property
     def valid(self) -> np.ndarray:
-        """The errors, with NaN up to the last step at which they are in doubt."""
+        """The errors, with NaN up to the last step at which they may be off by more than 5%."""
         later_estimates = np.maximum.accumulate(self.curve_error_estimates[::-1])[::-1]
         return np.where(later_estimates[:, None] <= CURVES_ALLOWED, self.errors, np.nan)
 
     @property
     def ratios(self) -> np.ndarray:
-        return self.errors[:, 3] / self.errors[:, 4]
+        errors = Errors(*self.errors.T)
+        return errors.decentralized / errors.centralized
 
     def limit_above(self, threshold: float) -> Estimate | None:
         """For a ratio that has come to rest."""

@@ -1,4 +1,8 @@
-"""One method's moments, as they advance."""
+"""The mean and variance of the errors under the quadratic model, by a second-order backward difference formula (BDF2).
+
+The model takes agent i's gradient at x* + e to be b_i + H_i e + noise. Each `ImplicitStep` covers 9% of k. The means
+use each agent's own Hessian, through GMRES; the second moments use the mean Hessian H̄.
+"""
 
 from __future__ import annotations
 
@@ -10,39 +14,45 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsgd_transient.algorithms.linear import LinearForm, invariant_memory, linear_form, outer, stable_form
+from dsgd_transient.algorithms.linear import (
+    LinearForm,
+    close_loop,
+    invariant_memory,
+    linear_form,
+    lyapunov_operator,
+    outer,
+    stable_form,
+)
 from dsgd_transient.algorithms.rules.basic import dsgd
 from dsgd_transient.algorithms.tracing import Surroundings, trace
 from dsgd_transient.networks.spectra import Spectrum
 from dsgd_transient.problems.models import QuadraticModel
 from dsgd_transient.steps import Schedule
-from dsgd_transient.theory.closed_form import paired
 from dsgd_transient.trials.trial import Trial
 
 STEPS_PER_OCTAVE = 8
 LAST_STEP = 10**40
 
 GMRES_TOLERANCE = 1e-4
-"""On the solution of each stride, relative to its size."""
+"""On the solution of each implicit step, relative to its size."""
 KRYLOV_VECTORS = 30
 RESTARTS = 10
 EXTRAPOLATION = -np.poly(0.5 ** (np.arange(3) / STEPS_PER_OCTAVE))[1:]
-"""The weights that extend a parabola in 1/k by one stride, for GMRES's first guess."""
+"""The weights that extend a parabola in 1/k by one implicit step, for GMRES's first guess."""
 
 SPACING = 0.35
 """Between the table's entries, in the logarithm. Cubic interpolation of 1/x is then within 0.1%."""
 
 
 class MethodMoments:
-    """The rule, or centralized SGD."""
+    """The means and second moments of one method: the rule, or centralized SGD."""
 
     def __init__(self, modes: Modes, trial: Trial) -> None:
         metric = trial.metric
-        self.excess = trial.instance.excess if metric == "objective" else None
-        """The true metric, where the model has only its quadratic part."""
+        self.point_error = metric.point_error(trial.instance) if metric.point_error else None
+        """The true metric, where the model has only its quadratic form."""
         self.modes, self.means, self.second_moments = modes, MeanErrors(modes), SecondMoments(modes)
-        on_axes = modes.model.curvatures / 2 if metric == "objective" else np.ones_like(modes.model.curvatures)
-        self.weights = np.append(on_axes, 1 / modes.model.n if metric == "agents" else 0)
+        self.weights = np.append(metric.weights(modes.model.curvatures), metric.disagreement_weight / modes.model.n)
         """What takes `Modes.totals` to the metric."""
 
     def advance(self, implicit: ImplicitStep, own_hessians: bool) -> None:
@@ -60,9 +70,12 @@ class MethodMoments:
         return self.summed(self.modes.totals(squares)) / (self.errors + np.finfo(float).tiny)
 
     def responses(self, step_size: float, curvature_offset: float) -> np.ndarray:
-        """The error that a unit force holds up on each mode and axis, with the curvatures lowered by `curvature_offset`."""
+        """The steady error under a unit force, by mode and axis.
+
+        A force that falls as 1/k is followed as if each curvature were lower, by `curvature_offset`.
+        """
         deltas, position = self.modes.distinct_eigenvalues
-        changes, gains = self.modes.matrices(step_size, deltas)
+        changes, gains = np.split(self.modes.matrices(step_size, deltas), [-1], axis=-1)
         # Without the curvature nothing holds the consensus, so a trace of damping keeps its response finite.
         damping = 1e-9 * step_size * curvature_offset * np.eye(self.modes.form.size)
         open_loop = np.linalg.solve(damping - changes, gains)[position, 0]
@@ -71,11 +84,12 @@ class MethodMoments:
 
 @dataclass(frozen=True)
 class ImplicitStep:
-    """Reach `step` by one step of the rule, of length `step_size`, from the state just before it.
+    """One step of BDF2 in the variable 1/(k + offset): from the last two states to the state at `step`.
 
-    That state is read off a parabola in 1/(k + offset) through the new state and the last two, with the weights
-    `new`, `last` and `before`. Moments that follow a frozen step scale/k, or its square, lie on such a parabola.
-    A stride of one step has the weights 0, 1 and 0, and so is exact.
+    The rule's own step, of length `step_size`, must lead there from the state at `step` − 1. That state is read off the
+    parabola through the new state and the last two, with the weights `new`, `last` and `before`. Moments that follow
+    the step scale/k, or its square, lie on such a parabola. For a `length` of 1 the weights are 0, 1 and 0, which is
+    exact.
     """
 
     step: int
@@ -91,7 +105,7 @@ class ImplicitStep:
 
     def system(self, changes: np.ndarray) -> np.ndarray:
         """If a step adds `changes`·s + force to s, then `system`·(new state) = (I + `changes`)·past + force."""
-        # The weights sum to 1, but 1 − `new` would round to nothing in a stride of 10¹⁶ steps.
+        # The weights sum to 1, but 1 − `new` would round to nothing in an implicit step of 10¹⁶ steps.
         return (self.last + self.before) * np.eye(changes.shape[-1]) - self.new * changes
 
 
@@ -112,7 +126,10 @@ def implicit_steps(schedule: Schedule) -> Iterator[ImplicitStep]:
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """One method's recursion. Arrays run over (mode of W, axis of H̄), and mode 0 is √n times the agents' average."""
+    """One method's recursion in the eigenvectors of W and of H̄, where a shared Hessian lets every entry evolve alone.
+
+    Arrays run over (mode of W, axis of H̄). Mode 0 is √n times the agents' average.
+    """
 
     form: LinearForm
     laplacian_eigenvalues: np.ndarray
@@ -181,13 +198,13 @@ class Modes:
         """The values, and the position of each mode's among them."""
         return eigenspaces(self.laplacian_eigenvalues)
 
-    def matrices(self, step_size: float, deltas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A and B at each decay, where a step adds A·state + B·gradient to the state."""
+    def matrices(self, step_size: float, deltas: np.ndarray) -> np.ndarray:
+        """[A B] for each Laplacian eigenvalue δ, where a step adds A·state + B·gradient to the state."""
         both = self.form.at(np.array([step_size]), deltas)[0]
         # Memory that never changes in the consensus is 0 there. It is made to forget, or rounding would pile up in it.
         invariant, consensus = np.flatnonzero(invariant_memory(self.form)), np.flatnonzero(deltas == 0)[:, None]
         both[consensus, :, invariant] = -np.eye(self.form.size)[invariant]
-        return both[..., :-1], both[..., -1:]
+        return both
 
     def hessian_coupling(self, errors: np.ndarray) -> np.ndarray:
         """(H_i − H̄) times each agent's error: all that ties one entry to another."""
@@ -232,22 +249,23 @@ class MeanErrors:
         self.last[:, 0] = modes.start_errors
         self.before = self.last
         self.corrections = [np.zeros_like(ones)] * len(EXTRAPOLATION)
-        """What the unequal Hessians added to the errors in the last strides, the latest first."""
+        """What the unequal Hessians added to the errors in the last implicit steps, the latest first."""
 
     @property
     def errors(self) -> np.ndarray:
         return self.last[:, 0]
 
     def advance(self, implicit: ImplicitStep, own_hessians: bool) -> None:
-        """Take the stride, with H̄ in place of each H_i unless `own_hessians`."""
+        """Take the implicit step, with H̄ in place of each H_i unless `own_hessians`."""
         modes, (deltas, position) = self.modes, self.modes.distinct_eigenvalues
-        changes, gains = modes.matrices(implicit.step_size, deltas)
+        changes, gains = np.split(modes.matrices(implicit.step_size, deltas), [-1], axis=-1)
         inverses = np.linalg.inv(implicit.system(changes))
         past = implicit.past(self.last, self.before)
         homogeneous = (inverses + inverses @ changes)[position] @ past
         gains = (inverses @ gains)[position]
 
-        # The gradient is taken one step before the stride's end, at an error that itself depends on the gradient.
+        # The gradient is taken one step before the implicit step's end, at an error that itself depends on the
+        # gradient.
         response = implicit.new * gains[:, 0]
         feedback = 1 - response * modes.model.curvatures
         errors = (past[:, 0] + implicit.new * homogeneous[:, 0] + response * modes.gradients_at_optimum) / feedback
@@ -257,7 +275,7 @@ class MeanErrors:
         self.last, self.before = homogeneous + gains * gradients[:, None], self.last
 
     def solve_coupling(self, shared: np.ndarray, responses: np.ndarray) -> np.ndarray:
-        """leak(x), where x = `shared` + `responses`·leak(x). The system with H̄ is thus GMRES's preconditioner."""
+        """c(x) for the x that solves x = `shared` + `responses`·c(x), where c is `Modes.hessian_coupling`. By GMRES."""
         from scipy.sparse.linalg import LinearOperator, gmres
 
         def misfit(errors: np.ndarray) -> np.ndarray:
@@ -286,13 +304,15 @@ class MomentTables(NamedTuple):
     start: np.ndarray
     """What is left of the starting error."""
     oscillation: np.ndarray
-    """The square of any oscillation that the b_i set off, and that the strides of the mean have smoothed away."""
+    """The square of any oscillation that the b_i set off, and that the implicit steps of the mean have smoothed
+    away."""
 
 
 class SecondMoments:
-    """A second moment S changes in a step as (I + A)·S·(I + A)ᵀ + force, where A includes the curvature.
+    """The Lyapunov recursion S⁺ = (I + A)·S·(I + A)ᵀ + forcing, for each mode of W and each curvature of H̄.
 
-    Per unit of its cause it depends only on the decay and the curvature, and smoothly. Row 0 is the consensus.
+    Per unit of its forcing, S is a smooth function of the Laplacian eigenvalue and the curvature. So it is advanced on
+    a small table of both, and interpolated. Row 0 of the table is the consensus.
     """
 
     def __init__(self, modes: Modes) -> None:
@@ -312,24 +332,24 @@ class SecondMoments:
         self.cause_tables = [self.to_modes.T @ cause[1:] @ self.to_axes for cause in self.causes]
 
     def closed_loop(self, step_size: float) -> tuple[np.ndarray, np.ndarray]:
-        """A and B on the table."""
-        changes, gains = self.modes.matrices(step_size, self.laplacian_eigenvalues)
-        changes = np.repeat(changes[:, None], len(self.curvatures), axis=1)
-        gains = np.broadcast_to(gains[:, None, :, 0], changes.shape[:-1])
-        changes[..., 0] += gains * self.curvatures[:, None]
-        return changes, gains
+        """A and B at the table's nodes, by Laplacian eigenvalue and curvature."""
+        return close_loop(self.modes.matrices(step_size, self.laplacian_eigenvalues)[:, None], self.curvatures)
 
     def advance(self, implicit: ImplicitStep) -> None:
         changes, gains = self.closed_loop(implicit.step_size)
         past = implicit.past(self.last, self.before)
         past[..., 2] += self.smoothed_away(implicit, changes, gains)
-        pairs = paired(changes)
+        pairs = lyapunov_operator(changes)
         known = past + pairs @ past
         known[..., 0] += outer(gains, gains)
         self.last, self.before = solved(implicit.system(pairs), known), self.last
 
     def smoothed_away(self, implicit: ImplicitStep, changes: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        """Advance the lags. Return the parabola through their squares, less the square of their parabola."""
+        """The energy of an oscillation of the mean that this implicit step is too long to follow.
+
+        It advances the mean m under a unit gradient, and returns the interpolated m·mᵀ less the square of the
+        interpolated m. The two agree while m is smooth.
+        """
         past = implicit.past(*self.lags)[..., None]
         new = solved(implicit.system(changes), past + changes @ past + gains[..., None])[..., 0]
         last, before = (lag - new for lag in self.lags)

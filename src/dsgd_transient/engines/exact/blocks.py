@@ -1,4 +1,9 @@
-"""One step of a linear rule under additive noise, in either layout, as a jump."""
+"""The recursion under additive noise, split into independent blocks.
+
+A block's state z holds x − x* and then the rule's memory. One step is z⁺ − z = A(α)·z + f(α) + B(α)·ξ, with noise ξ.
+Where the period's matrices share their eigenvectors, each mode and curvature has a small block (`blocks_by_mode`).
+Otherwise one block holds all the agents (`blocks_by_agent`). `propagators.py` advances either kind.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +30,7 @@ SETTLED = 1e-12
 MAX_SETTLING = 200_000
 
 SteadyState = list[np.ndarray]
-"""The state of agents who all stay at x = 1, with no gradient. It holds the weights, and what memory follows x."""
+"""The state of agents who all stay at x = 1, with no gradient: push-sum's weights, and memory that follows x."""
 
 
 class BlockLayout(Enum):
@@ -111,7 +116,7 @@ class Blocks:
 
 
 class StepMatrices(NamedTuple):
-    """z⁺ − z = `change`·z + `shift` + `gain`·noise, each by power of α, and then by block."""
+    """A, f and B of one step, as `change`, `shift` and `gain`. Each runs over (power of α, block, row, column)."""
 
     change: np.ndarray
     shift: np.ndarray
@@ -129,7 +134,7 @@ class StepMatrices(NamedTuple):
 
 
 class ForcingTerms(NamedTuple):
-    """The mean is linear in these. Each has a row for each basis vector, and a column for each coordinate."""
+    """The vectors in which the mean is linear. Each has a row for each basis vector, and a column a coordinate."""
 
     error: np.ndarray
     """X(0) − x*."""
@@ -138,7 +143,7 @@ class ForcingTerms(NamedTuple):
     bias: np.ndarray
     """The gradients at x*."""
     optimum: np.ndarray
-    """x*, to which a rule with weight decay responds."""
+    """x*, to which a rule with weight Laplacian eigenvalue responds."""
     ones: np.ndarray
     """For memory that starts at a constant."""
 
@@ -152,7 +157,7 @@ class Coordinates:
     variances: np.ndarray
     """The gradient noise, summed over the coordinates of each curvature."""
     kinds: np.ndarray
-    """The curvature of each column of the sources, as an index."""
+    """The curvature of each column of the forcing terms, as an index."""
     forcing: ForcingTerms
 
     @classmethod
@@ -180,10 +185,10 @@ class Coordinates:
 
 
 def compressed_columns(forcing: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Replace each group of items by a few columns with the same sums of products, which is all that squares see.
+    """Replace each group's columns by a few with the same Gram matrix, which is all that squared errors depend on.
 
-    This is Gram and Schmidt's process on all the groups at once. `forcing` is (source, item), and the result is
-    (source, group, column). An item of the quadratic's is a mode in a coordinate, and one column usually does.
+    This is Gram–Schmidt on all the groups at once. `forcing` has the shape (term, item), and the result (term, group,
+    column). An item is a mode in one coordinate, and one column usually does for a group.
     """
     order = groups.argsort(kind="stable")
     remainder, groups = forcing[:, order], groups[order]
@@ -210,12 +215,14 @@ def householder(values: np.ndarray, axis: int = 0) -> np.ndarray:
 
 
 def blocks_by_mode(trial: Trial, form: LinearForm) -> Blocks:
+    """One block for each distinct eigenvalue of W and each curvature."""
     mixing, n = trial.network.mixing, trial.network.n
     exchanges = Exchanges(mixing.rounds, mixing.gossip_rounds, 0.0)
     deltas = np.array(exchanges.laplacian_eigenvalues)
     if one_symmetric(mixing):
         return mode_blocks(trial, form, Coordinates.of(trial, exchanges.spectrum.project), deltas)
-    # Waves j and n − j are conjugates, and have the same squares. Giving them one decay merges them.
+    # Fourier modes j and n − j are conjugates, and have the same squares. Giving them one Laplacian eigenvalue merges
+    # them.
     fourier_modes = np.arange(n)
     mirrored = np.minimum(fourier_modes, n - fourier_modes)
     coordinates = Coordinates.of(trial, lambda values: np.fft.rfft(values, axis=0, norm="ortho")[mirrored])
@@ -231,7 +238,7 @@ def central_blocks(trial: Trial, form: LinearForm) -> Blocks:
 
 
 def mode_blocks(trial: Trial, form: LinearForm, coordinates: Coordinates, deltas: np.ndarray) -> Blocks:
-    """`deltas` is by exchange and mode. Modes whose decays are equal share a block."""
+    """`deltas` is by exchange and mode. Modes whose Laplacian eigenvalues are equal share a block."""
     keys = np.vstack([deltas.real, deltas.imag]).round(15)
     _, distinct, groups, counts = np.unique(keys, axis=1, return_index=True, return_inverse=True, return_counts=True)
     kinds = len(coordinates.curvatures)
@@ -276,7 +283,7 @@ class AgentRule:
         return self.interpreters[self.keys[k % len(self.keys)]]
 
     def steady_states(self) -> Iterator[SteadyState]:
-        """At the steps 0, 1, 2 and so on."""
+        """The steady state at the steps 0, 1, 2 and so on."""
         ones = np.ones((self.n, 1))
         steady = self.interpreter(0).first_state(ones)
         for component, following in zip(self.moving, self.to_own[:, 0], strict=True):
@@ -287,7 +294,7 @@ class AgentRule:
                 steady = [ones, *self.interpreter(k).next_state(steady, 0 * ones, 1.0, k)[1:]]
 
     def settled(self) -> tuple[int, list[SteadyState]]:
-        """The step from which the rest is periodic, and its limit at each phase and at the period's end."""
+        """The step from which the steady state is periodic, and its limit at each phase and at the period's end."""
         steady_states, period = self.steady_states(), len(self.keys)
         before, k = np.array(next(steady_states)), 0
         while self.drifts:
@@ -341,6 +348,7 @@ def in_consensus_basis(matrices: np.ndarray) -> np.ndarray:
 
 
 def blocks_by_agent(trial: Trial, form: LinearForm) -> Blocks:
+    """One block for each curvature, which holds all the agents. Its matrices come from running the rule on I."""
     model, n, rule = trial.oracle.linear, trial.network.n, AgentRule(trial)
     assert model is not None
     coordinates = Coordinates.of(trial, householder)

@@ -1,4 +1,10 @@
-"""Cover the steps from 0 on with spans that lengthen as the moments grow smooth."""
+"""The exact method for noise that grows with the error, as ridge regression's does: Chebyshev collocation.
+
+The noise then depends on the moments, so no propagator can be tabulated. Instead the moments over a span of steps are
+taken to be a polynomial of degree 12 in k, and the recursion z(k + 1) − z(k) = A(k) z(k) + f(k) is imposed at Chebyshev
+nodes. That is one linear system for each mode. Spans lengthen as the moments grow smooth. All coordinates behave
+alike, so one is carried. Arrays run over (node, mode or pair of modes, component).
+"""
 
 from __future__ import annotations
 
@@ -11,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from dsgd_transient.algorithms.linear import LinearForm, invariant_memory
+from dsgd_transient.algorithms.linear import LinearForm, invariant_memory, lyapunov_operator, outer
 from dsgd_transient.engines.exact.segments import (
     GaveUpError,
     ListedSegment,
@@ -24,12 +30,13 @@ from dsgd_transient.engines.exact.segments import (
 )
 from dsgd_transient.networks.spectra import DenseSpectrum
 from dsgd_transient.problems.models import AffineGradients
+from dsgd_transient.trials.metrics import Metric
 from dsgd_transient.trials.trial import Trial
 
 TOLERANCE = 1e-9
 """On the highest coefficients of each polynomial. The error in the values is far smaller."""
 FIRST_SPAN = 4
-"""After each breakpoint, plain steps go as far as this many of the shortest skips."""
+"""After each breakpoint, plain steps go as far as this many of the shortest collocated spans."""
 MAX_SPANS = 100_000
 
 ForcingFunction = Callable[[np.ndarray, slice], np.ndarray]
@@ -48,7 +55,7 @@ DERIVATIVES = np.array(
 
 
 def collocation_segments(trial: Trial) -> Iterator[Segment]:
-    """A skip that its polynomial cannot resolve is retried shorter, down to plain steps."""
+    """A span that its polynomial cannot resolve is retried shorter, down to plain steps."""
     both = recursions(trial)
     states = [recursion.start() for recursion in both]
     plain_steps = int(np.clip(2**21 // (states[0].covariances.size * both[0].form.size ** 2), 1, 64))
@@ -94,11 +101,13 @@ def recursions(trial: Trial) -> tuple[Recursion, Recursion]:
         if isinstance(spectrum, DenseSpectrum)
         else PooledCovariances(model, deltas, np.ones(n))
     )
-    own = Recursion(own_form(trial), model, ModeMeans(deltas, start, residuals, n**0.5 * optimum), layout)
+    own = Recursion(own_form(trial), model, ModeMeans(deltas, start, residuals, n**0.5 * optimum), layout, trial.metric)
 
     erasing, compressed_columns = np.array([0.0, 1.0]), np.array([residuals[0], np.linalg.norm(residuals[1:])])
     means = ModeMeans(erasing, np.array([start[0], 0]), compressed_columns, n**0.5 * optimum)
-    return own, Recursion(central_form(trial), model, means, PooledCovariances(model, erasing, np.array([1, n - 1])))
+    return own, Recursion(
+        central_form(trial), model, means, PooledCovariances(model, erasing, np.array([1, n - 1])), trial.metric
+    )
 
 
 @dataclass(frozen=True)
@@ -126,17 +135,20 @@ class SpanSolution(NamedTuple):
     """The moments across one span."""
 
     errors: np.ndarray
-    """U, V and the objective's excess at each node."""
+    """U, V and the metric's e at each node."""
     inaccuracy: float
     end: ModeState
 
 
 @dataclass(frozen=True)
 class Recursion:
+    """The means and covariances of one method's modes, carried across one span at a time."""
+
     form: LinearForm
     model: AffineGradients
     means: ModeMeans
     covariances: Covariances
+    metric: Metric
 
     def start(self) -> ModeState:
         form, n = self.form, len(self.model.targets)
@@ -155,7 +167,9 @@ class Recursion:
         # Without a floor, a moment that is zero but for rounding would never count as resolved.
         scale = abs(squares).min(axis=0) + 1e-6 * abs(squares[:, 0, 0]).min() + np.finfo(float).tiny
         mean_error, consensus_error = len(self.model.curvatures) * squares[..., 0].T
-        errors = np.column_stack([mean_error, consensus_error, self.model.curvatures[0] / 2 * mean_error])
+        errors = np.column_stack(
+            [mean_error, consensus_error, self.metric.weights(self.model.curvatures)[0] * mean_error]
+        )
         return SpanSolution(errors, float(np.max(missed / scale)), ModeState(means[-1], covariances[-1]))
 
     def totals(self, squares: np.ndarray) -> np.ndarray:
@@ -171,11 +185,10 @@ class Recursion:
         return span.solve(start, changes, lambda _, nodes: shifts[nodes], feedback=False)
 
     def solve_covariances(self, span: Span, steps: np.ndarray, start: np.ndarray, means: np.ndarray) -> np.ndarray:
-        layout, identity = self.covariances, np.eye(self.form.size)
+        layout = self.covariances
         changes, gains = self.closed_loop(steps, layout.laplacian_eigenvalues)
-        left, right = changes[:, layout.left], changes[:, layout.right]
-        matrices = kron(left, identity) + kron(identity + left, right)
-        shapes = kron(gains[:, layout.left, :, None], gains[:, layout.right, :, None])[..., 0]
+        matrices = lyapunov_operator(changes[:, layout.left], changes[:, layout.right])
+        shapes = outer(gains[:, layout.left], gains[:, layout.right])
         residuals = means[span.imposed, :, 0] + self.means.residuals
 
         def forcing(covariances: np.ndarray, nodes: slice) -> np.ndarray:
@@ -185,21 +198,19 @@ class Recursion:
 
     def closed_loop(self, steps: np.ndarray, deltas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """P − I and g, by step size and mode."""
-        matrices = self.form.at(steps, deltas)
-        changes, gains = matrices[..., :-1], matrices[..., -1]
-        changes[..., 0] += gains * self.model.curvatures[0]
+        changes, gains = self.form.closed_loop(steps, deltas, self.model.curvatures[0])
         # Invariants enter as constants. Fed back, their rounding errors would grow with k.
         changes[:, 0] *= ~invariant_memory(self.form)
         return changes, gains
 
 
-def kron(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The Kronecker product over the last two axes."""
-    product = a[..., :, None, :, None] * b[..., None, :, None, :]
-    return product.reshape(*product.shape[:-4], product.shape[-4] * product.shape[-3], -1)
-
-
 class Covariances(ABC):
+    """A layout for the modes' covariances, under noise of variance v + κ·(x_i − t_i)² at agent i.
+
+    The pair of modes (j, l) obeys the Lyapunov recursion C⁺ = P_j C P_lᵀ + g_j g_lᵀ N_jl, where P is a mode's matrix, g
+    its response to the gradient, and N the noise's covariance in the eigenvectors.
+    """
+
     laplacian_eigenvalues: np.ndarray
     left: np.ndarray
     right: np.ndarray
@@ -217,7 +228,7 @@ class PooledCovariances(Covariances):
 
         N_jj = v + κ·Σ_l (miss_l² + C_ll)/n.
 
-    So variances are enough, and modes of equal decay share one.
+    So variances are enough, and modes of equal Laplacian eigenvalue share one.
     """
 
     def __init__(self, model: AffineGradients, deltas: np.ndarray, counts: np.ndarray) -> None:

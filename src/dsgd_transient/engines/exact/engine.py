@@ -1,4 +1,9 @@
-"""Exact errors and transient times. docs/exact.md explains the two methods."""
+"""The exact engine: its entry points, and the trials that it refuses. docs/exact.md is the guide to this folder.
+
+A linear rule on a quadratic problem has a closed recursion for the mean and covariance of its state. `segments` solves
+it by repeated squaring where the noise is additive, and by Chebyshev collocation where it grows with the error.
+`transient.py` then reads curves and K_T off the segments.
+"""
 
 from __future__ import annotations
 
@@ -38,6 +43,7 @@ LEAST_WEIGHT = 1e-4
 
 
 def segments(trial: Trial) -> Iterator[Segment]:
+    """The errors from step 0 on, without end, by the method that fits the trial's noise."""
     return (
         squaring_segments(trial)
         if layout_of(trial) in (BlockLayout.MODES, BlockLayout.AGENTS)
@@ -71,6 +77,7 @@ ENGINE = Exact()
 
 
 def size_or_kind_obstacle(trial: Trial) -> str | None:
+    """Why the engine cannot take the trial, with a remedy; or None."""
     if reason := unsupported(trial):
         return f"the exact engine {reason}. {SIMULATE}"
     sizes = Sizes.of(trial)
@@ -81,11 +88,12 @@ def size_or_kind_obstacle(trial: Trial) -> str | None:
 
 
 def unsupported(trial: Trial) -> str | None:
+    """What keeps the moments from having a closed linear recursion, if anything does."""
     model, mixing = trial.oracle.linear, trial.network.mixing
     if model is None:
         return "needs a quadratic or ridge problem"
-    if trial.metric == "worst":
-        return "has no metric worst, since the expected maximum does not follow from the moments"
+    if trial.metric.axis_weights is None:
+        return f"has no metric {trial.metric.name}, since that does not follow from second moments"
     if mixing.random:
         return "needs links that are not random, so neither link_failure nor random_matching"
     if model.coupling and not mixing.modal:

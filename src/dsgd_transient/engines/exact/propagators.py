@@ -1,7 +1,11 @@
-"""What a number of steps does to the moments, and how errors are read off them.
+"""Propagators, which take the moments across many steps at once, and the doubling table that builds them.
 
-The state falls into independent blocks. Each array runs over (…, block, row, column). A block's state is the agents'
-or one mode's x − x*, followed by the memory. Its mean has a column for each coordinate that behaves differently.
+m steps from step k act on a block's mean and covariance as an affine map J_m(k). Composing two gives repeated squaring:
+J_2m(k) is J_m(k), followed by J_m(k + m). With a constant step that is a matrix power. With α = scale/(k + offset), J_m
+depends on k, but smoothly in u = 1/(k + offset), so it is tabulated at Chebyshev nodes in u and interpolated.
+60 doublings thus reach step 10¹⁸.
+
+Arrays run over (…, block, row, column). A block's mean has a column for each coordinate that behaves differently.
 """
 
 from __future__ import annotations
@@ -22,13 +26,14 @@ from dsgd_transient.engines.exact.blocks import (
 )
 from dsgd_transient.engines.exact.segments import stage_of
 from dsgd_transient.steps import Decaying, Schedule
+from dsgd_transient.trials.metrics import Metric
 
 BATCH_BYTES = 2**25
 """Small blocks are handled many at a time, for speed, and large ones singly, for memory."""
 
 
 ERROR_ORDERS = np.array([1, 2, 1])
-"""Late in a run, U, V and the objective go as these powers of α."""
+"""Late in a run, U, V and the metric's e go as these powers of α."""
 
 TABLE_TOLERANCE = 1e-10
 """On a table's highest Chebyshev coefficient. The error in its values is about thirty times smaller."""
@@ -40,16 +45,21 @@ ALL = slice(None)
 
 UNBOUNDED_NODES, OCTAVE_NODES = 10, 15
 FAR = 1e60
-"""This step stands for infinity. No jump moves it, so it is a node of every level, and is never interpolated."""
+"""This step stands for infinity. No propagator moves it, so it is a node of every level, and is never interpolated."""
 
 
 class Moments(NamedTuple):
+    """Of each block's state: means (block, row, column), and covariances (block, row, row)."""
+
     means: np.ndarray
     covariances: np.ndarray
 
 
 class Propagator(NamedTuple):
-    """m ↦ P m + `shift` and C ↦ P C Pᴴ + `noise`. `change` is P − I, since P itself would round a slow decay away."""
+    """The map m ↦ P m + `shift`, C ↦ P C Pᴴ + `noise`.
+
+    It holds `change` = P − I, since P itself would round an eigenvalue of 1 − 10⁻²⁰ to 1.
+    """
 
     change: np.ndarray
     shift: np.ndarray
@@ -63,6 +73,7 @@ class Propagator(NamedTuple):
         return propagated(self.transition, self.shift, self.noise, moments)
 
     def then(self, later: Propagator) -> Propagator:
+        """This map, followed by a later one."""
         change = self.change + later.change + product(later.change, self.change)
         return Propagator(change, *later.of(Moments(self.shift, self.noise)))
 
@@ -74,15 +85,17 @@ def propagated(transition: np.ndarray, shift: np.ndarray, noise: np.ndarray, mom
 
 @dataclass(frozen=True)
 class System:
-    """With a decaying step, each component of the state is carried in units of the power of α at which it is driven.
+    """A rule's blocks under a schedule: the propagator of one step, and the errors that a state has.
 
-    Then a jump has a limit as α vanishes, and interpolating it keeps its relative accuracy however small α gets.
+    With a decaying step, each component of the state is carried in units of the power of α that drives it. A propagator
+    then has a limit as α vanishes, and interpolating it keeps its relative accuracy however small α gets.
     """
 
     form: LinearForm
     blocks: Blocks
     schedule: Schedule
     n: int
+    metric: Metric
 
     @property
     def period(self) -> int:
@@ -95,7 +108,7 @@ class System:
 
     @cached_property
     def orders(self) -> np.ndarray:
-        """For each row of the state, the least power of α on any path to it from the noise or a push."""
+        """For each row of the state, the least power of α on any path to it from the noise or a shift."""
         size, powers = self.form.size, self.form.powers
         rows = self.blocks.consensus.shape[1]
         if not isinstance(self.schedule, Decaying):
@@ -118,7 +131,7 @@ class System:
         return Moments(means, np.zeros((*means.shape[:2], means.shape[1]), self.blocks.updates[0].change.dtype))
 
     def step(self, steps: np.ndarray, update: StepMatrices) -> Propagator:
-        """The jump from each of `steps` to the next."""
+        """The propagator from each of `steps` to the next."""
         sizes = self.schedule.at(steps)[:, None]
         change, shift, gain = (weighted_sums(sizes**self.form.powers, part) for part in update)
         if isinstance(self.schedule, Decaying):
@@ -135,9 +148,11 @@ class System:
         return self.schedule.at(steps) ** (2 * self.orders[0])
 
     def errors(self, steps: np.ndarray, squares: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
-        """The `chosen` blocks' shares of U, V and the objective, by step."""
+        """The `chosen` blocks' shares of U, V and the metric's e, by step."""
         mean_error, consensus_error = squares[..., 0] / self.n, squares[..., 1]
-        errors = np.stack([mean_error, consensus_error, self.blocks.curvatures[chosen] / 2 * mean_error], axis=-1)
+        errors = np.stack(
+            [mean_error, consensus_error, self.metric.weights(self.blocks.curvatures[chosen]) * mean_error], axis=-1
+        )
         return errors * self.square_unit(steps)[:, None, None]
 
     def error_units(self, steps: np.ndarray) -> np.ndarray:
@@ -148,11 +163,12 @@ class System:
 
 
 class DoublingTable:
-    """Builds levels when they are asked for, and keeps as many as memory allows.
+    """The propagators over 1, 2, 4, … periods. Level j + 1 is level j, twice in a row.
 
-    For α = scale/(k + offset) a jump is smooth in u = 1/(k + offset) down to u = 0. One table then serves all later
-    steps, and each octave costs one doubling. Where such a table is inaccurate, because scale·L is large or α is no
-    polynomial in u, the upper levels are tabulated over one octave, and built again for the next.
+    Levels are built when they are asked for, and kept as far as memory allows. For α = scale/(k + offset) a propagator
+    is smooth in u down to u = 0. One window then serves all later steps, and each octave costs one doubling. Where that
+    is inaccurate, because scale·L is large or α is no polynomial in u, the upper levels are tabulated over one octave,
+    and built again for the next.
     """
 
     def __init__(self, system: System) -> None:
@@ -161,7 +177,7 @@ class DoublingTable:
         self.accurate_from: dict[int, float] = {}
 
     def level(self, level_number: int, first: float, last: float) -> Level:
-        """The jump over 2^`level_number` periods, for starts from step `first` to step `last`."""
+        """The propagator over 2^`level_number` periods, for starts from step `first` to step `last`."""
         if level_number in self.levels and self.levels[level_number].window.covers(first, last):
             return self.levels[level_number]
         self.levels.pop(level_number, None)
@@ -190,6 +206,7 @@ class DoublingTable:
         return self.system.period * 2.0**level_number
 
     def built(self, level_number: int, lower: Level | None, window: Window) -> Level:
+        """Tabulate a level at the window's nodes, by composing the level below with itself."""
         nodes = [window.nodes[batch] for batch in batches(len(window.nodes), self.start)]
         if lower is None:
             propagators, readouts = zip(*map(self.one_period, nodes), strict=True)
@@ -199,6 +216,7 @@ class DoublingTable:
         return Level(window, propagator, lower.accurate and self.is_accurate(window, propagator))
 
     def one_period(self, steps: np.ndarray) -> tuple[Propagator, Readout | None]:
+        """The lowest level: the period's steps in turn, and the readout of the errors' mean over them."""
         system = self.system
         propagator = system.step(steps, system.blocks.updates[0])
         if system.period == 1:
@@ -229,7 +247,7 @@ class DoublingTable:
 
 @dataclass(frozen=True)
 class Level:
-    """A jump at the nodes of a window."""
+    """One propagator as a function of its first step, through its values at the nodes of a window."""
 
     window: Window
     propagator: Propagator
@@ -264,7 +282,7 @@ class Readout(NamedTuple):
 
     @classmethod
     def after(cls, propagator: Propagator, parts: np.ndarray) -> Readout:
-        """The squares at the end of a jump. `parts` marks the rows of x that belong to each part."""
+        """The squares at the end of a propagator. `parts` recorded steps the rows of x that belong to each part."""
         rows = parts.shape[-1]
         transition, shift = propagator.transition[..., None, :rows, :], propagator.shift[..., None, :rows, :]
         weighted = adjoint(parts[..., None] * transition)
@@ -327,7 +345,7 @@ def interpolated(window: Window, tabulated: Arrays, steps: np.ndarray, chosen: C
 
 @dataclass(frozen=True)
 class ConstantWindow:
-    """With a constant step a jump is the same wherever it starts, so one node is enough."""
+    """With a constant step a propagator is the same wherever it starts, so one node is enough."""
 
     first: float
     last: float
@@ -388,7 +406,7 @@ def chebyshev_points(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def unbounded_window(schedule: Decaying, first: float, accurate_from: float) -> ChebyshevWindow:
-    """From `first` on, for a jump that a table of full size has held from an earlier step on.
+    """From `first` on, for a propagator that a table of full size has held from an earlier step on.
 
     That table's coefficients fell about 13-fold a degree. A narrower window multiplies that, and needs fewer nodes.
     """

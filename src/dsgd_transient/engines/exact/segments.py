@@ -1,6 +1,6 @@
-"""What both methods produce: the errors over consecutive ranges of steps.
+"""Trajectory segments: the errors over consecutive ranges of steps, as both of the exact methods produce them.
 
-A row of errors holds U, V, R, and the objective's excess for the algorithm and for centralized SGD.
+A row of errors is the table that `Errors.of` takes: U, V, R, and the metric's e for the rule and for centralized SGD.
 """
 
 import math
@@ -39,20 +39,20 @@ class Segment(ABC):
 
     @abstractmethod
     def at(self, steps: np.ndarray) -> np.ndarray:
-        """The errors at any of the piece's steps."""
+        """The errors at any of the segment's steps."""
 
     @abstractmethod
     def last_above(self, weights: np.ndarray) -> int | None:
         """The last step at which `errors @ weights` is positive."""
 
     def recorded(self, recorded_steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Steps and errors for a curve: at the `recorded_steps`, unless that would cost far more than the piece itself."""
+        """Steps and errors for a curve: at the `recorded_steps`, unless that costs far more than the segment did."""
         return recorded_steps, self.at(recorded_steps)
 
 
 @dataclass
 class ListedSegment(Segment):
-    """A piece in which every step is at hand; on a periodic network, every period."""
+    """A segment that lists the errors at every step; on a periodic network, at every period."""
 
     first: int
     period: int
@@ -71,7 +71,7 @@ class ListedSegment(Segment):
 
 
 def side_by_side(own: np.ndarray, central: np.ndarray) -> np.ndarray:
-    """Rows of errors, from each method's U, V and objective."""
+    """Rows of errors, from each method's columns U, V and e."""
     return np.column_stack([own[:, 0], own[:, 1], central[:, 0], own[:, 2], central[:, 2]])
 
 
@@ -96,6 +96,7 @@ def stage_of(schedule: Schedule, step: float) -> tuple[int, float]:
 
 
 def own_form(trial: Trial) -> LinearForm:
+    """The matrices of the trial's rule, in the stable basis."""
     return stable_form(linear_form(trial.rule))
 
 

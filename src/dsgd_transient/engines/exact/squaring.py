@@ -1,4 +1,9 @@
-"""Cover the steps from 0 on: a few one by one, and then an octave at a time."""
+"""The exact method for additive noise: cover each octave of steps with 16 propagators from the doubling table.
+
+A Chebyshev polynomial is fitted to each block's errors at those 17 steps. A block that it resolves is *smooth*, and is
+read off the polynomial from then on. The others are *rough*: they oscillate or fall fast, and only shorter propagators
+tell more about them.
+"""
 
 from __future__ import annotations
 
@@ -36,18 +41,19 @@ from dsgd_transient.engines.exact.segments import (
 from dsgd_transient.trials.trial import Trial
 
 MAX_LAG = 8
-"""If only jumps 2⁸ times shorter than usual are accurate, the walk would crawl for hours."""
+"""If only propagators 2⁸ times shorter than usual are accurate, the walk would crawl for hours."""
 WHOLE_STEPS = 10**10
 """Past this step, what looks rough may be rounding. It is then searched only to a hundred-thousandth of the step."""
 LARGE_SIDE = 100
-"""From this side of a block on, a curve's 32 steps an octave are not worth their jumps where the errors are rough."""
+"""From this side of a block on, a curve's 32 steps an octave are not worth their propagators where the errors are
+rough."""
 
 INTERVALS = 16
 DEGREE = 12
 FIT_TOLERANCE = 1e-9
 """On the misfit of the smooth blocks together, relative to the errors. Their true error is far smaller."""
 PROBED = [0, INTERVALS // 2, INTERVALS]
-"""The samples from which one more period is taken, to reveal an oscillation that the jumps are in step with."""
+"""The samples from which one more period is taken, to reveal an oscillation that the propagators are in step with."""
 PROBE_NOISE = 1e-10
 SLOWEST_OSCILLATION = 10**5
 """In periods per radian. EDAS has that on a ring of 400,000."""
@@ -60,6 +66,7 @@ RESIDUALS = np.eye(INTERVALS + 1) - chebyshev.chebvander(PLACES, DEGREE) @ FIT
 
 
 def squaring_segments(trial: Trial) -> Iterator[Segment]:
+    """The errors from step 0 on: a few periods one step at a time, and then an octave a segment."""
     tables = [DoublingTable(system) for system in systems(trial)]
     k, states = 0, [table.start for table in tables]
     while True:
@@ -78,10 +85,11 @@ def squaring_segments(trial: Trial) -> Iterator[Segment]:
 
 
 def systems(trial: Trial) -> tuple[System, System]:
-    """The trial's own, and centralized SGD's."""
-    own, central, n = own_form(trial), central_form(trial), trial.network.n
+    """The recursion of the trial's rule, and that of centralized SGD."""
+    own, central = own_form(trial), central_form(trial)
     blocks = blocks_by_mode(trial, own) if layout_of(trial) is BlockLayout.MODES else blocks_by_agent(trial, own)
-    return System(own, blocks, trial.schedule, n), System(central, central_blocks(trial, central), trial.schedule, n)
+    shared = trial.schedule, trial.network.n, trial.metric
+    return System(own, blocks, *shared), System(central, central_blocks(trial, central), *shared)
 
 
 def longest_grid(tables: list[DoublingTable], k: int) -> Grid | None:
@@ -117,13 +125,14 @@ def stepped(system: System, first: int, state: Moments) -> tuple[np.ndarray, Mom
 
 @dataclass(frozen=True)
 class Grid:
-    """`INTERVALS` jumps of 2^`level_number` periods each, from step `first`."""
+    """`INTERVALS` propagators of 2^`level_number` periods each, from step `first`."""
 
     first: int
     level_number: int
     period: int
     reach: tuple[float, float]
-    """The steps for which the ladder's levels are asked: the same for all parts of a stretch, so that they are kept."""
+    """The steps for which the doubling table's levels are asked: the same for all parts of a segment, so that they are
+    kept."""
 
     @property
     def periods(self) -> int:
@@ -159,7 +168,8 @@ class SampledSegment(Segment):
         return super().recorded(recorded_steps)
 
     def last_above(self, weights: np.ndarray) -> int | None:
-        """Halve the stretch, the later half first, wherever the polynomials and their misfits leave a doubt."""
+        """Halve the segment, the later half first, wherever the polynomials and their misfits leave a possible
+        crossing."""
         grid = self.grid
         if grid.level_number == 0:
             return ListedSegment(self.first, grid.period, self.errors).last_above(weights)
@@ -182,7 +192,7 @@ def series(places: np.ndarray) -> np.ndarray:
 
 
 class Samples:
-    """Polynomials and misfits are in the system's `error_units`. Each has U, V and the objective as its last axis."""
+    """One system's errors on a grid, and its polynomials between. Those are in `error_units`, with U, V and e last."""
 
     def __init__(
         self, table: DoublingTable, grid: Grid, start: Moments, chosen: Chosen, background: np.ndarray
@@ -254,7 +264,7 @@ class Samples:
         return series(places) @ self.fitted * units, self.misfit * units
 
     def at(self, steps: np.ndarray) -> np.ndarray:
-        """Rough blocks go from the sample before each step by one jump for each binary digit of what is left."""
+        """Rough blocks go from the sample before each step by one propagator for each binary digit of what is left."""
         grid = self.grid
         places = 2 * (steps - grid.first) / (grid.last - grid.first) - 1
         values = series(places) @ self.smooth
@@ -282,8 +292,8 @@ class Samples:
 def misfits(values: np.ndarray, probes: np.ndarray, grid: Grid) -> np.ndarray:
     """By block, a generous bound on how far its errors stray from their polynomial, anywhere on the grid.
 
-    An oscillation that the samples miss turns by more than a radian in a jump. So its amplitude is at most the surprise
-    in one period, times the periods in a jump.
+    An oscillation that the samples miss turns by more than a radian in a propagator. So its amplitude is at most the
+    surprise in one period, times the periods in a propagator.
     """
     coefficients = weighted_sums(FIT, values)
     seen = abs(coefficients[-2:]).sum(axis=0) + 10 * abs(weighted_sums(RESIDUALS, values)).max(axis=0)

@@ -1,4 +1,4 @@
-"""From pieces to curves, and to the transient time."""
+"""From trajectory segments to curves and to K_T: the search for the last crossing, and the rule for stopping."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ import numpy as np
 
 from dsgd_transient.engines.exact.segments import COLUMNS, GaveUpError, Segment
 from dsgd_transient.steps import Decaying
-from dsgd_transient.theory.asymptotics import asymptotic_ratio
+from dsgd_transient.theory.asymptotics import asymptotic_ratio, earliest_stop
 from dsgd_transient.trials.curves import Curves, log_grid
 from dsgd_transient.trials.estimates import Estimate, Goal, Measurement
-from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Trial
 
 OVERSHOOT = 8
@@ -60,6 +59,7 @@ def follow(trial: Trial, segments: Iterator[Segment], goal: Goal, progress: Prog
 
 
 def conclusion(ending: Ending | None, crossing: LastCrossing, step: float) -> Estimate | None:
+    """The estimate, once the ratio has ended on one side and the errors have been followed far enough past K_T."""
     if ending is None:
         return None
     if ending.never:
@@ -87,12 +87,11 @@ def curves_at(trial: Trial, segments: Iterable[Segment], steps: np.ndarray, prog
 
 
 def as_curves(trial: Trial, steps: np.ndarray, errors: np.ndarray) -> Curves:
-    columns = COLUMNS if METRICS[trial.metric].recorded else 3
-    return trial.curves(steps, errors[None, :, :columns])
+    return trial.curves(steps, errors[None])
 
 
 class CurveRecorder:
-    """The curves so far."""
+    """Collects the errors on the logarithmic grid, as the segments arrive."""
 
     def __init__(self, trial: Trial, horizon: int | None) -> None:
         period = trial.network.mixing.period
@@ -118,7 +117,11 @@ class CurveRecorder:
 
 
 class LastCrossing:
-    """Only the pieces from the last one seen above the threshold are searched, from the end, and only when asked."""
+    """The last step at which the rule's error exceeds threshold × SGD's.
+
+    That difference is `errors @ weights`, so each segment can search itself. Only the segments from the last one seen
+    above the threshold are searched, from the end, and only when asked.
+    """
 
     def __init__(self, trial: Trial, threshold: float) -> None:
         columns = as_curves(trial, np.arange(COLUMNS), np.eye(COLUMNS))
@@ -144,18 +147,19 @@ class LastCrossing:
 
 @dataclass(frozen=True)
 class Ending:
+    """The finding that the ratio stays on one side of the threshold for good."""
+
     never: str | None = None
     """Why the ratio stays above the threshold, or None if it stays below."""
 
 
 class StoppingRule:
-    """The ratio is read by its peak in each half octave, so that it may oscillate."""
+    """Decides when that finding is safe. The ratio is read by its peak in each half octave, so it may oscillate."""
 
     def __init__(self, trial: Trial, threshold: float) -> None:
         self.trial, self.level = trial, math.log(threshold)
         self.settles = asymptotic_ratio(trial, threshold).settles
-        # Each half octave must hold a recorded step, and the last stage must have lasted.
-        self.earliest = max(trial.earliest_stop, 64 * trial.network.mixing.period, 4 * trial.schedule.warm_up)
+        self.earliest = earliest_stop(trial)
 
     def ending(self, curves: Curves, final: bool = False) -> Ending | None:
         """None as long as the curves have to go on. If they are `final`, they cannot."""

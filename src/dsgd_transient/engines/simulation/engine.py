@@ -1,4 +1,8 @@
-"""Simulate until the transient time is known, as precisely as the goal asks."""
+"""The simulation: add runs and steps until K_T is known. docs/simulation.md is the guide to this folder.
+
+`ensemble.py` keeps the runs and resumes them, `runs.py` advances them by the compiled `kernel/`, `stopping.py` says
+when they have gone far enough, and `estimator.py` turns their curves into K_T and its interval.
+"""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +20,7 @@ from dsgd_transient.trials.estimates import MAX_RUNS, Estimate, Goal, Measuremen
 from dsgd_transient.trials.trial import Trial
 
 CHECK_EVERY = 4
-"""Recorded steps between two looks at the curves: every 9%."""
+"""Recorded steps between two stopping checks of the curves: every 9%."""
 HEAVY_TAILS = (
     "A few runs carry the mean: one had {:,.0f} times the others' error. With such heavy tails the runs support no "
     "interval, and the mean may even be infinite."
@@ -65,7 +69,7 @@ class Simulation(Engine):
 def follow(
     ensemble: Ensemble, numbers: range, stopping: StoppingRule, goal: Goal, not_before: float = 0
 ) -> Measurement:
-    """Look at the curves at fixed steps, and stop at the first look that settles the matter.
+    """Check the curves at fixed steps, and stop at the first check that settles the matter.
 
     Runs that are already further on are cut back to that step. So the result does not depend on how far they came
     for another goal, or in an interrupted or separate job.
@@ -102,7 +106,7 @@ def conclusion(curves: Curves, stopping: StoppingRule, period: int) -> Estimate 
 
 
 def stopping_checks(max_steps: int, period: int, earliest: float) -> Iterator[int]:
-    """Before the earliest stop only a blow-up matters, so looks are rarer there."""
+    """Before the earliest stop only a blow-up matters, so checks are rarer there."""
     last = last_recordable(max_steps, period)
     for index, step in enumerate(log_grid(last, period)[:-1:CHECK_EVERY]):
         if step >= earliest or (step >= 256 and index % 8 == 0):
@@ -135,7 +139,7 @@ def runs_for_precision(trial: Trial, found: Estimate, runs: int, precision: floa
 
 
 def caveats(found: Measurement, stopping: StoppingRule, goal: Goal) -> Iterator[str]:
-    result, last, runs = found.estimate, int(found.curves.steps[-1]), len(found.curves.errors)
+    result, last, runs = found.estimate, int(found.curves.steps[-1]), found.curves.runs
     if result.status == "not_reached" and not result.note:
         if last < stopping.earliest:
             yield f"With this step and network, nothing can be told before step {stopping.earliest:,.0f}."

@@ -1,4 +1,8 @@
-"""A trial's runs, read from the store as far as it has them, and simulated from there on."""
+"""A trial's runs, which can be extended, saved and resumed.
+
+A file holds some blocks of runs: each one's curve so far, and the state from which it goes on. Runs are deterministic,
+so jobs can share a folder without a lock. Whoever has taken a block furthest is right about it.
+"""
 
 from __future__ import annotations
 
@@ -71,7 +75,7 @@ class Ensemble:
             self.saved = load_blocks(self.workspace.store, numbers)
 
     def curves(self, step: int) -> Curves:
-        """Each run's errors on the logarithmic grid up to `step`, which is one of the marks."""
+        """Each run's errors on the logarithmic grid up to `step`, which is one of the recorded steps."""
         blocks = [self.saved.get(run) for run in self.numbers[::LANES]]
         wanted = np.union1d(
             log_grid(step, self.period), self.steps_after_breakpoints[self.steps_after_breakpoints < step]

@@ -1,4 +1,4 @@
-"""Estimate the transient time from noisy curves."""
+"""K_T from noisy curves: local quadratic regression of the errors' log ratio, and a percentile bootstrap over runs."""
 
 from itertools import pairwise
 
@@ -25,7 +25,7 @@ def estimate(curves: Curves, threshold: float, period: int = 1) -> Estimate:
     if np.isinf(value):
         return Estimate("not_reached")
     # Plain percentiles are too narrow for few runs. Student's correction has this form, to first order in 1/runs.
-    tail = 0.025 * np.exp(-FEW_RUNS / len(curves.errors))
+    tail = 0.025 * np.exp(-FEW_RUNS / curves.runs)
     ends = np.quantile(crossings[:, 1:], [tail, 1 - tail], axis=1, method="inverted_cdf")
     covered = [value, *ends.ravel(), *unresolved(steps, fits[0][0], value)]
     value, low, high = (float(period * each) for each in (value, min(covered), max(covered)))
@@ -52,7 +52,7 @@ def smoother(steps: np.ndarray, bandwidth: float, rows: slice = slice(None)) -> 
 
 def resampled_ratios(curves: Curves) -> np.ndarray:
     """ln(R′/R) of all the runs in row 0, and of bootstrap resamples of whole runs below it."""
-    runs, rng = len(curves.errors), np.random.default_rng(0)
+    runs, rng = curves.runs, np.random.default_rng(0)
     counts = np.ones((RESAMPLES + 1, runs))
     for row in counts[1:]:
         row[:] = np.bincount(rng.integers(runs, size=runs), minlength=runs)

@@ -1,4 +1,4 @@
-"""A set of runs, and the state from which they go on."""
+"""A set of runs in memory: their state, the calls of the kernel that advance it, and what is recorded."""
 
 from __future__ import annotations
 
@@ -24,7 +24,6 @@ from dsgd_transient.engines.simulation.sizes import size_obstacle
 from dsgd_transient.errors import InputError
 from dsgd_transient.problems.instance import Instance
 from dsgd_transient.trials.curves import Curves
-from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Trial
 
 SLICE_SECONDS = 0.25
@@ -101,7 +100,9 @@ class Runs:
                 streams[:, index] = stream_states(trial.stream_seed, range(first, first + LANES), purpose)
         return Block(
             done=0,
-            errors=np.zeros((len(self.recorded_steps), 5 if METRICS[trial.metric].recorded else 3, LANES)),
+            errors=np.zeros(
+                (len(self.recorded_steps), 5 if trial.metric.point_error or trial.metric.worst_agent else 3, LANES)
+            ),
             streams=streams.reshape(layout.groups, layout.width, -1).transpose(0, 2, 1).copy(),
             centre=np.tile(trial.start.mean(axis=0, dtype=float)[:, None], (layout.groups, 1, layout.width)),
             kept=aligned(layout.groups, n * layout.kept, layout.width),
@@ -149,7 +150,7 @@ class Runs:
                 for group in range(self.layout.groups):
                     log = Log(block.errors, group, points[group])
                     self.kernel.advance(stretch, block.state(group), log, scratch, self.setup, self.weights)
-                self.recorder.add_objective(stretch, points, block.errors)
+                self.recorder.add_point_errors(stretch, points, block.errors)
                 block.done = stretch.last
 
     def curves(self, step: int) -> Curves:
@@ -167,7 +168,7 @@ def setup_of(trial: Trial, source: Source) -> Setup:
         table=np.concatenate([*map(np.ravel, instance.rows), [0.0]]),
         shards=np.cumsum([0, *map(len, instance.rows)]),
         batch=trial.oracle.batch,
-        worst=trial.metric == "worst",
+        worst=trial.metric.worst_agent,
         numbers=tuple(source.numbers),
         parameters=tuple(instance.parameters),
     )
@@ -178,45 +179,39 @@ def require_compiles(trial: Trial) -> None:
 
 
 class Recorder:
-    """Each mark stands for the period that starts there.
+    """Says which steps the kernel records. On a periodic network each stands for the period that starts there.
 
-    For the metric `objective` the kernel also leaves the agents' average and the centre in `points`, whose rows it
-    fills in turn. They are always evaluated whole, and a step always has the same row. So a value does not depend on
-    the pauses, although a matrix product rounds differently in different rows and shapes.
+    For a metric with a `point_error`, the kernel also leaves the agents' average and SGD's iterate in `points`, whose
+    rows it fills in turn. They are always evaluated whole, and a step always has the same row. So a value does not
+    depend on the pauses, although a matrix product rounds differently in different rows and shapes.
     """
 
     def __init__(self, trial: Trial, layout: Layout, recorded_steps: np.ndarray) -> None:
         self.trial, self.recorded_steps, self.period = trial, recorded_steps, trial.network.mixing.period
-        self.capacity = capacity_for(trial.instance, layout) if trial.metric == "objective" else 0
+        self.point_error = trial.metric.point_error(trial.instance) if trial.metric.point_error else None
+        self.capacity = capacity_for(trial.instance, layout) if self.point_error else 0
         self.points_shape = layout.groups, self.capacity, 2, layout.dim, layout.width
 
     def stretches(self, first: int, last: int) -> Iterator[Stretch]:
         """Cut the steps `first` to `last` − 1 wherever `points` is full."""
-        recorded_steps = np.arange(*self.recorded_steps.searchsorted([first - self.period + 1, last]))
-        recorded_steps, phases = (
-            recorded_steps.repeat(self.period),
-            np.tile(np.arange(self.period), len(recorded_steps)),
-        )
-        rows = (
-            (recorded_steps * self.period + phases) % self.capacity
-            if self.capacity
-            else np.full(len(recorded_steps), -1)
-        )
-        recorded = np.column_stack([self.recorded_steps[recorded_steps] + phases, recorded_steps, rows])
+        places = np.arange(*self.recorded_steps.searchsorted([first - self.period + 1, last]))
+        places, phases = places.repeat(self.period), np.tile(np.arange(self.period), len(places))
+        rows = (places * self.period + phases) % self.capacity if self.capacity else np.full(len(places), -1)
+        recorded = np.column_stack([self.recorded_steps[places] + phases, places, rows])
         full = recorded[(rows == self.capacity - 1) & (rows >= 0), 0] + 1
         for end in [*full[(first < full) & (full < last)].tolist(), last]:
             sizes = self.trial.schedule.at(np.maximum(np.arange(first - 1, end), 0)).astype(float, copy=False)
             yield Stretch(first, end, sizes, recorded[slice(*recorded[:, 0].searchsorted([first, end]))])
             first = end
 
-    def add_objective(self, stretch: Stretch, points: np.ndarray, errors: np.ndarray) -> None:
-        if not (self.capacity and len(stretch.recorded)):
+    def add_point_errors(self, stretch: Stretch, points: np.ndarray, errors: np.ndarray) -> None:
+        if not (self.point_error and len(stretch.recorded)):
             return
         by_run = points.transpose(1, 2, 0, 4, 3).reshape(-1, points.shape[3])
         with np.errstate(all="ignore"):
-            excess = self.trial.instance.excess(by_run).reshape(self.capacity, 2, LANES)  # type: ignore[misc]
-            _, recorded_steps, rows = stretch.recorded.T
-            np.add.at(errors[:, 3:], recorded_steps, excess[rows] / self.period)
+            values = self.point_error(by_run).reshape(self.capacity, 2, LANES)
+            _, places, rows = stretch.recorded.T
+            np.add.at(errors[:, -2:], places, values[rows] / self.period)
 
 
 def capacity_for(instance: Instance, layout: Layout) -> int:

@@ -25,8 +25,8 @@ def size_obstacle(trial: Trial, runs: int) -> str | None:
     """Why these runs cannot be simulated, with a remedy; or None."""
     if not 1 <= runs <= MAX_RUNS:
         return f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}"
-    if trial.metric == "objective" and trial.instance.excess is None:
-        return "this metric needs the problem's f. Give its Instance an `objective`, or use another metric"
+    if trial.metric.point_error and trial.metric.point_error(trial.instance) is None:
+        return f"this metric needs {trial.metric.needs}, or use another metric"
     if (size := state_bytes(trial, runs)) > MAX_STATE_BYTES:
         return (
             f"these runs need {size / 2**30:.0f} GB, and the limit is {MAX_STATE_BYTES // 2**30} GB. "

@@ -1,13 +1,14 @@
 """Decide when a simulation has gone far enough to say what the transient time is, or that there is none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from dsgd_transient.engines.simulation.estimator import BANDWIDTHS, CERTAIN, smoother
+from dsgd_transient.exponents import log_slope
 from dsgd_transient.steps import Decaying
-from dsgd_transient.theory.asymptotics import AsymptoticRatio, asymptotic_ratio, least_curvature
+from dsgd_transient.theory.asymptotics import AsymptoticRatio, asymptotic_ratio, earliest_stop, least_curvature
 from dsgd_transient.trials.curves import Curves, log_ratio
 from dsgd_transient.trials.trial import Trial
 
@@ -46,16 +47,7 @@ class StoppingRule:
 
     @cached_property
     def earliest(self) -> float:
-        """The trial's earliest stop; or later, if a step other than scale/k has hardly begun to make the start fade."""
-        schedule, least = self.trial.schedule, self.trial.earliest_stop
-        if isinstance(schedule, Decaying) and schedule.power == 1:
-            return least
-        rate = (least_curvature(self.trial) or 1) * min(self.asymptotic_ratio.gain or 1, 1)
-        if isinstance(schedule, Decaying):
-            # The start fades as k^(−2μαk), which has to outrun the noise. Close to a power of 1 it always does alike.
-            fading = (1.5 / (rate * schedule.scale)) ** (1 / max(1 - schedule.power, 0.25))
-            return max(least, fading)
-        return 2 * (schedule.warm_up + max(least, 4 / abs(rate * schedule.sizes[-1])))
+        return earliest_stop(self.trial)
 
     def below_for_good(self, curves: Curves) -> bool:
         if not (self.past_the_start(curves) and established(curves, self.threshold)) or curves.drifting_apart:
@@ -65,10 +57,8 @@ class StoppingRule:
         ):
             return True
         # A sinking V can hide a rising U, so the average is looked at on its own too.
-        averages = replace(curves, metric="average")
-        return stays_low(curves, self.threshold) and (
-            curves.metric == "objective" or stays_low(averages, self.threshold)
-        )
+        compared = [curves, curves.of_the_average()] if curves.metric.counts_disagreement else [curves]
+        return all(stays_low(each, self.threshold) for each in compared)
 
     def may_creep_up(self, curves: Curves) -> bool:
         """V/R can rise until the step pulls less than the mixing does, and too slowly to be seen."""
@@ -98,7 +88,7 @@ class StoppingRule:
         errors = recent.centralized.mean(axis=0)
         if not errors.all():
             return True
-        return np.polyfit(np.log(recent.steps + schedule.offset), np.log(errors), 1)[0] > -schedule.power - 0.5
+        return log_slope(recent.steps + schedule.offset, errors) > -schedule.power - 0.5
 
 
 def established(curves: Curves, threshold: float) -> bool:

@@ -64,7 +64,7 @@ class Log(NamedTuple):
     """Where a group of runs leaves what it records."""
 
     errors: np.ndarray
-    """The whole block's, by mark and column."""
+    """The whole block's, by recorded step and column."""
     group: int
     points: np.ndarray
     """The agents' average and the centre, at some recorded steps."""

@@ -4,11 +4,11 @@ import json
 
 from snakemake_job import job, snakemake
 
-from dsgd_transient.pipeline.references import measured_peers
+from dsgd_transient.pipeline.references import measured_references
 
 measurer = job.measurer()
 
 [experiment] = job.study.experiments
-peers = measured_peers(job.study, experiment)
+references = measured_references(job.study, experiment)
 measurer.watch.check()
-job.write(snakemake.output[0], json.dumps(peers).encode())
+job.write(snakemake.output[0], json.dumps(references).encode())
