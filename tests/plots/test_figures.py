@@ -1,3 +1,4 @@
+import inspect
 import io
 import re
 import subprocess
@@ -8,6 +9,7 @@ from itertools import combinations
 import made_up
 import matplotlib.style
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.image import imread
@@ -17,7 +19,8 @@ from support import ROOT
 
 import dsgd_transient as dt
 from dsgd_transient.plots.catalogue import FIGURES, FUNCTIONS, planned_figures
-from dsgd_transient.plots.fonts import font_with
+from dsgd_transient.plots.drawing import add_key, algorithm_styles, draw_lines, keys_of, legend_below
+from dsgd_transient.plots.labels import font_with, literal
 from dsgd_transient.plots.render import drawn, figure_files
 from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.settings import validated
@@ -91,12 +94,13 @@ def test_files_have_the_width_and_repeat_byte_for_byte(results):
 def test_the_ratio_that_is_drawn_is_that_of_the_reference_values(results):
     ax = on_axes(dt.plots.law_ratio, results, entry="hard", engine="exact", topology="ring", n=8)
     scale = 8 / 0.1464466094**2
-    np.testing.assert_allclose(lines(ax), [[[scale, 1360 / scale]]])
+    np.testing.assert_allclose(np.unique(lines(ax), axis=0), [[[scale, 1360 / scale]]])
 
 
 def test_bits_are_steps_times_the_bits_of_a_step_up_to_the_horizon(results):
     chosen = {"entry": "methods", "algorithm": "edas", "n": 8}
-    steps, bits = (lines(on_axes(each, results, **chosen))[0] for each in (dt.plots.errors, dt.plots.bits))
+    _centralized, steps, *_ = lines(on_axes(dt.plots.errors, results, **chosen))
+    bits = lines(on_axes(dt.plots.bits, results, **chosen))[0]
     # One 32-bit number goes to each of two neighbours.
     np.testing.assert_allclose(bits, steps * [64, 1])
     assert steps[-1, 0] == 10_000
@@ -202,7 +206,7 @@ def test_planning_needs_no_matplotlib():
 
 def test_the_manual_names_every_figure_and_function():
     page = (ROOT / "docs/figures.md").read_text("utf-8")
-    assert all(f"| `{kind.name}{'_NAME' * kind.per_entry}` |" in page for kind in FIGURES.values())
+    assert all(f"| `{kind.name}{'_NAME' * kind.per_experiment}` |" in page for kind in FIGURES.values())
     assert all(f"`{name}`" in page for name in FUNCTIONS)
 
 
@@ -228,10 +232,55 @@ def test_the_lines_of_a_users_networks_differ_in_colour(tmp_path):
     networks = [{"file": file} for file in sorted(tmp_path.iterdir())]
     experiment = {"name": "own", "problem": {"kind": "quadratic"}, "engines": ["exact"], "networks": networks}
     ax = on_axes(dt.plots.rates, dt.sweep({"experiments": [experiment]}, threads=1))
-    first, second = ax.get_lines()[:2]
+    first, second, *_ = (line for line in ax.lines if len(line.get_xdata()))
     assert first.get_color() != second.get_color()
 
 
 def test_a_panel_of_predictions_says_which_setting_it_varies(results):
     ax = on_axes(dt.plots.prediction, results, entry="varied", varied="threshold")
     assert "varying threshold" in ax.get_title().replace("\n", " ")
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_help_shows_a_function_with_its_parameters(name):
+    function = getattr(dt.plots, name)
+    parameters = inspect.signature(function).parameters
+    assert inspect.isfunction(function) and function.__name__ == name
+    assert list(parameters) == ["results", "ax", "style", "legend", "where"]
+    assert all(each.annotation is not each.empty for each in parameters.values())
+    assert all(part in function.__doc__ for part in ("Parameters\n", "Returns\n", f"dt.plots.{name}(results"))
+
+
+def test_the_engines_markers_differ(results):
+    def faces(**where):
+        ax = on_axes(dt.plots.scaling, results, **where)
+        marked = [line for line in ax.lines if len(line.get_xdata()) and line.get_marker() != "None"]
+        return {(line.get_fillstyle(), line.get_markerfacecolor() == "white") for line in marked}
+
+    assert faces(entry="hard", engine="simulation") == {("full", False)}
+    assert faces(entry="hard", engine="exact") == {("full", True)}
+    assert faces(entry="digits") == {("bottom", False)}
+
+
+def test_a_condition_that_changes_the_gap_is_named(results):
+    ax = on_axes(dt.plots.gaps, results, entry="varied")
+    assert [label.partition(", ")[2] for label in labels(ax)] == ["", "local steps 4"]
+
+
+def test_series_are_drawn_from_a_plain_table():
+    name = literal("_mine $1")
+    colour, marker = algorithm_styles({"DSGD": "dsgd", name: None})[name]
+    ax = Figure(figsize=(3.4, 2.5), layout="constrained").add_subplot()
+    draw_lines(ax, pd.DataFrame({"x": [1, 2], "y": [4, 3], "series": name, "colour": colour, "weight": 1}))
+    add_key(ax, name, color=colour, marker=marker)
+    legend = legend_below(ax.figure, keys_of(ax))
+    assert [text.get_text() for text in legend.get_texts()] == [r" _mine \$1"]
+    np.testing.assert_allclose(lines(ax), [[[1, 4], [2, 3]]])
+
+
+@pytest.mark.parametrize("name", ["law", "errors_hard", "rates", "seeds", "agreement", "prediction"])
+def test_a_file_is_drawn_when_every_case_was_out_of_range(results, name):
+    nothing = dict.fromkeys(["transient_time", "ci_low", "ci_high"], np.nan)
+    failed = replace(results, cases=results.cases.assign(status="out_of_range", **nothing))
+    texts = [text.get_text().replace("\n", " ") for text in draw(failed, name).findobj(Text)]
+    assert "nothing to draw" in texts

@@ -1,15 +1,109 @@
-"""Every figure: when it applies, what its caption says, and where it goes in the report."""
+"""Which figures a config calls for, and their captions. Planning a run imports this, and so no Matplotlib."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dsgd_transient.plots.captions import caption
-from dsgd_transient.plots.entries import Entry, Test, chosen, entries_of
+from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.seeds import digest
+from dsgd_transient.trials.metrics import METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
+
+TRANSIENT_TIMES = "dsgd_transient.plots.transient_times"
+ERROR_CURVES = "dsgd_transient.plots.error_curves"
+NETWORKS_AND_LEDGERS = "dsgd_transient.plots.networks_and_ledgers"
+
+TOPICS = {
+    "seed": "seeds",
+    "problem.concentration": "concentration",
+    "local_steps": "communication",
+    "link_failure": "communication",
+    "algorithm.compressor": "compression",
+    "algorithm.compressor.share": "compression",
+    "algorithm.compressor.levels": "compression",
+}
+"""The varied keys that have a figure of their own. All other numbers go to `sensitivity`."""
+
+
+def topic_of(key: str) -> str:
+    return TOPICS.get(key, "sensitivity")
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """One of the config's `experiments`, with all its variants. What it sets out to show is read off its cases."""
+
+    name: str
+    cases: "pd.DataFrame"
+
+    def count(self, *columns: str) -> int:
+        return len(set(zip(*(self.cases[column] for column in columns), strict=True)))
+
+    @cached_property
+    def topics(self) -> set[str]:
+        """The figures that put one of its varied numbers on an axis."""
+        return {topic_of(key) for key in self.cases.varied[self.cases.level.notna()]}
+
+    @cached_property
+    def varied(self) -> bool:
+        return any(self.cases.varied)
+
+    @cached_property
+    def compared(self) -> bool:
+        """Several algorithms meet on one problem."""
+        return self.count("experiment", "algorithm") > self.count("experiment")
+
+    @cached_property
+    def ranked(self) -> bool:
+        """Several networks of one size are set side by side."""
+        return any(self.cases.ranked)
+
+    @cached_property
+    def single(self) -> bool:
+        """It is about one network, or about the user's own."""
+        return self.ranked and (not all(self.cases.family) or self.count("topology", "n") == 1)
+
+    @cached_property
+    def scaled(self) -> bool:
+        """It is about how one algorithm's K_T grows with n. Two sizes of many topologies are only a ranking."""
+        sizes = self.cases.groupby("topology").n.nunique().max()
+        return sizes >= (3 if self.ranked else 2) and not (self.topics or self.compared)
+
+    @cached_property
+    def leading(self) -> bool:
+        """It is in the law's own setting: fixed symmetric networks, with nothing varied."""
+        return all(self.cases.modal) and (self.single or (self.scaled and not self.varied))
+
+    @cached_property
+    def followed(self) -> bool:
+        """Its errors are worth following step by step: it has one network, several algorithms, or simulates."""
+        simulated = set(self.cases.topology[self.sampled]) == set(self.cases.topology)
+        return self.topics <= {"sensitivity"} and (self.single or self.compared or simulated)
+
+    @cached_property
+    def sampled(self) -> "pd.Series":
+        return self.cases.engine.map(lambda name: ENGINES[name].sampled)
+
+    @cached_property
+    def checked(self) -> bool:
+        """Some case is both simulated and computed."""
+        keys = [self.cases[column] for column in ("experiment", "algorithm", "topology", "n")]
+        return self.sampled.groupby(keys).nunique().max() > 1
+
+    @cached_property
+    def predictable(self) -> bool:
+        """The closed form applies to some of its cases."""
+        cases = self.cases
+        linear = (cases.algorithm_name == "dsgd") | ~self.sampled
+        return any(linear & cases.modal & (cases.step_power == 1) & (cases.problem != "custom"))
+
+    @cached_property
+    def on_data(self) -> bool:
+        return any(self.cases.problem.isin(["logistic", "softmax", "least_squares"]))
 
 
 @dataclass(frozen=True)
@@ -17,24 +111,28 @@ class FigureKind:
     name: str
     section: str
     functions: tuple[str, ...]
-    """The public functions whose panels it is made of. The first names its module."""
-    applies: tuple[Test, ...]
+    """The public functions whose panels it is made of."""
+    applies: tuple[Callable[[Experiment], bool], ...]
     """Which experiments it shows. Each test is tried only if no experiment passed the one before."""
     shows: str
     """The caption's opening, which is true of any experiment that the figure applies to."""
-    per_entry: bool = False
+    per_experiment: bool = False
     """Each experiment gets a file, KIND_NAME, where otherwise all share one."""
     of_times: bool = True
     """Whether it shows K_T, so that its caption goes on to name the problem and the metric."""
     ledger: str = ""
     """The config's key that asks for it, if it draws a ledger and no experiment."""
+    module: str = TRANSIENT_TIMES
+    """It holds the functions, and the arrangement of their panels in `LAYOUTS[name]`."""
 
-    @property
-    def module(self) -> str:
-        return f"dsgd_transient.plots.figures.{self.functions[0]}"
+    def shown_of(self, experiments: list[Experiment]) -> list[Experiment]:
+        for test in self.applies:
+            if passed := list(filter(test, experiments)):
+                return passed
+        return []
 
 
-def every(entry: Entry) -> bool:
+def every(experiment: Experiment) -> bool:
     return True
 
 
@@ -44,23 +142,21 @@ LAW = (
 )
 
 KINDS = (
-    FigureKind(
-        "law", "law", ("law", "law_ratio"), (lambda entry: entry.leading, lambda entry: entry.scaled, every), LAW
-    ),
+    FigureKind("law", "law", ("law", "law_ratio"), (lambda each: each.leading, lambda each: each.scaled, every), LAW),
     FigureKind(
         "scaling",
         "law",
         ("scaling",),
-        (lambda entry: entry.scaled,),
+        (lambda each: each.scaled,),
         "K_T against the number of agents. Dotted lines are n/gap² itself, so they run parallel to K_T where the law "
         "is sharp. Where a topology has three sizes or more, the legend gives the power of n fitted to each.",
-        per_entry=True,
+        per_experiment=True,
     ),
     FigureKind(
         "data",
         "data",
         ("law", "law_ratio"),
-        (lambda entry: entry.on_data and entry.scaled and entry.varied,),
+        (lambda each: each.on_data and each.scaled and each.varied,),
         f"{LAW} The data set is fixed, so with more agents each has fewer rows. That changes their noise and their "
         "heterogeneity, and with them the law's constant.",
     ),
@@ -68,7 +164,7 @@ KINDS = (
         "concentration",
         "data",
         ("sensitivity",),
-        (lambda entry: "concentration" in entry.topics,),
+        (lambda each: "concentration" in each.topics,),
         "K_T against the concentration of the Dirichlet split. The lower it is, the more the agents' labels differ. "
         "Each point is one draw of the split.",
     ),
@@ -76,17 +172,17 @@ KINDS = (
         "shares",
         "data",
         ("shares",),
-        (lambda entry: entry.on_data and entry.predictable and "seeds" not in entry.topics,),
+        (lambda each: each.on_data and each.predictable and "seeds" not in each.topics,),
         "What K_T comes from, by the closed form: differences between the agents' gradients at the optimum "
         "(heterogeneity), differences between their Hessians, and gradient noise. The form is asymptotic, so the "
         "shares are approximate, most of all where K_T is short.",
-        per_entry=True,
+        per_experiment=True,
     ),
     FigureKind(
         "seeds",
         "data",
         ("seeds",),
-        (lambda entry: "seeds" in entry.topics,),
+        (lambda each: "seeds" in each.topics,),
         "K_T under each seed, which draws all that is random: shuffles, graphs and runs. "
         "A grey band spans the middle half of the seeds, and its line is their median.",
     ),
@@ -94,35 +190,38 @@ KINDS = (
         "errors",
         "errors",
         ("errors", "bits", "error_ratio"),
-        (lambda entry: entry.followed, every),
+        (lambda each: each.followed, every),
         "The error of each decentralized method and of centralized SGD, on one network of each topology. A marker "
         "stands at K_T, from which on their ratio stays within the threshold; a value after ≈ is simulated or "
         "approximate. Where methods are compared, their errors are also set against the bits that an agent has sent, "
         "and over SGD's. A curve that rises far above its start leaves the frame.",
-        per_entry=True,
+        per_experiment=True,
+        module=ERROR_CURVES,
     ),
     FigureKind(
         "rates",
         "errors",
         ("rates", "disagreement"),
-        (lambda entry: entry.leading, lambda entry: entry.followed, every),
+        (lambda each: each.leading, lambda each: each.followed, every),
         "The two parts of the agents' mean squared error, U + V/n: the squared error U of their average, and their "
         "disagreement V. Where the step falls as 1/k, grey lines show the rates 1/k and 1/k² that are known for DSGD.",
         of_times=False,
+        module=ERROR_CURVES,
     ),
     FigureKind(
         "networks",
         "networks",
         ("gaps", "network"),
-        (lambda entry: entry.leading, every),
+        (lambda each: each.leading, every),
         "A small network of each topology, and the gap against the number of agents.",
         of_times=False,
+        module=NETWORKS_AND_LEDGERS,
     ),
     FigureKind(
         "topologies",
         "networks",
         ("topologies",),
-        (lambda entry: entry.single or (entry.ranked and not entry.scaled), lambda entry: entry.ranked),
+        (lambda each: each.single or (each.ranked and not each.scaled), lambda each: each.ranked),
         "K_T against the messages that an agent sends in a step, for networks of equal size. Down and to the left is "
         "better. A panel marked “worst case” moves the agents' data to where each network mixes slowest. "
         "With “same data” every network gets the same data.",
@@ -131,21 +230,21 @@ KINDS = (
         "communication",
         "networks",
         ("sensitivity",),
-        (lambda entry: "communication" in entry.topics,),
+        (lambda each: "communication" in each.topics,),
         "K_T as the agents communicate less, by choice or by failure.",
     ),
     FigureKind(
         "sensitivity",
         "settings",
         ("sensitivity",),
-        (lambda entry: "sensitivity" in entry.topics,),
+        (lambda each: "sensitivity" in each.topics,),
         "K_T as one setting changes at a time.",
     ),
     FigureKind(
         "algorithms",
         "algorithms",
         ("algorithms",),
-        (lambda entry: entry.compared and not entry.topics,),
+        (lambda each: each.compared and not each.topics,),
         "K_T of each algorithm against the number of agents. With three sizes or more, the legend gives the fitted "
         "power of n, and that of the published bound, if any, over the same sizes. An instance may beat such a bound, "
         "and some bounds are for another step or metric.",
@@ -154,7 +253,7 @@ KINDS = (
         "compression",
         "algorithms",
         ("compression", "compression_bits"),
-        (lambda entry: "compression" in entry.topics,),
+        (lambda each: "compression" in each.topics,),
         "K_T against the compression rate, the bits of a whole vector over the bits of a message; "
         "and the bits that an agent has sent by step K_T.",
     ),
@@ -162,7 +261,7 @@ KINDS = (
         "agreement",
         "checks",
         ("agreement",),
-        (lambda entry: entry.checked,),
+        (lambda each: each.checked,),
         "Each simulated K_T over the computed one. Against exact values, about one interval in twenty should miss "
         "the line.",
     ),
@@ -170,7 +269,7 @@ KINDS = (
         "prediction",
         "checks",
         ("prediction",),
-        (lambda entry: entry.predictable and entry.scaled, lambda entry: entry.predictable),
+        (lambda each: each.predictable and each.scaled, lambda each: each.predictable),
         "K_T over the closed form, which has no fitted constant. "
         "The form is asymptotic, so it is least accurate where the transient is short.",
     ),
@@ -183,6 +282,7 @@ KINDS = (
         "drawn where it is claimed, over the exact U and V of DSGD on the hard instance, on a ring of 16.",
         of_times=False,
         ledger="claims",
+        module=NETWORKS_AND_LEDGERS,
     ),
     FigureKind(
         "literature",
@@ -193,6 +293,7 @@ KINDS = (
         "A measured order above a claim made for another set-up refutes nothing.",
         of_times=False,
         ledger="literature",
+        module=NETWORKS_AND_LEDGERS,
     ),
 )
 FIGURES = {kind.name: kind for kind in KINDS}
@@ -206,6 +307,7 @@ class PlannedFigure:
     """Its files are NAME.png and NAME.pdf."""
     kind: str
     entries: tuple[str, ...]
+    """The names of its experiments, as in the column `entry`."""
     caption: str
     section: str
     module: str
@@ -213,19 +315,37 @@ class PlannedFigure:
 
 def planned_figures(cases: "pd.DataFrame", claims: bool = False, literature: bool = False) -> list[PlannedFigure]:
     """The figures that these cases call for, in the order of the report."""
-    entries, asked = entries_of(cases), {"": True, "claims": claims, "literature": literature}
+    experiments = [Experiment(str(name), members) for name, members in cases.groupby("entry", sort=False)]
+    asked = {"": True, "claims": claims, "literature": literature}
     planned = []
     for kind in KINDS:
-        shown = chosen(entries, kind.applies) if asked[kind.ledger] else []
-        files = (
-            {f"{kind.name}_{slug(entry.name)}": [entry] for entry in shown} if kind.per_entry else {kind.name: shown}
-        )
+        shown = kind.shown_of(experiments)
+        if not (shown and asked[kind.ledger]):
+            continue
+        files = {kind.name: shown}
+        if kind.per_experiment:
+            files = {f"{kind.name}_{slug(each.name)}": [each] for each in shown}
         for name, members in files.items():
-            if members:
-                names = tuple(entry.name for entry in members)
-                words = caption(kind.shows, members) if kind.of_times else kind.shows
-                planned.append(PlannedFigure(name, kind.name, names, words, kind.section, kind.module))
+            names = tuple(each.name for each in members)
+            text = caption(kind.shows, members) if kind.of_times else kind.shows
+            planned.append(PlannedFigure(name, kind.name, names, text, kind.section, kind.module))
     return planned
+
+
+def caption(opening: str, experiments: list[Experiment]) -> str:
+    """The opening, then the experiments' problems, their metric, and whether any value is approximate."""
+    sentences = [opening]
+    # Where an experiment's variants differ in their problem, the panels' titles tell them apart.
+    problems = dict.fromkeys(phrase for each in experiments for phrase in each.cases.problem_words)
+    if all(each.count("problem_words") == 1 for each in experiments) and all(problems) and len(problems) <= 2:
+        sentences.append(f"The {'problem is' if len(problems) == 1 else 'problems are'} {'; and '.join(problems)}.")
+    *others, last = dict.fromkeys(f"the {METRICS[name].words}" for each in experiments for name in each.cases.metric)
+    metrics = f"{', '.join(others)} or {last}" if others else last
+    sentences.append(f"K_T is measured in {metrics}.")
+    engines = [ENGINES[name] for each in experiments for name in each.cases.engine]
+    if any(not (engine.sampled or engine.exact) for engine in engines):
+        sentences.append("Approximate values are marked as such.")
+    return " ".join(sentences)
 
 
 def slug(name: str) -> str:

@@ -24,7 +24,7 @@ class FigureStyle(Settings):
     @classmethod
     def installed(cls, font: str | None) -> str | None:
         if font:
-            from dsgd_transient.plots.fonts import require_font
+            from dsgd_transient.plots.labels import require_font
 
             require_font(font)
         return font
