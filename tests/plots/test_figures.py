@@ -170,7 +170,7 @@ def test_characters_that_the_font_lacks_come_from_one_that_has_them(results, nam
 def test_figures_are_drawn_when_nothing_was_measured(results, status):
     nothing = dict.fromkeys(["transient_time", "ci_low", "ci_high"], 0.0 if status == "no_transient" else np.nan)
     cases = results.cases[results.cases.n <= 16].groupby("entry").head(2).assign(status=status, **nothing)
-    failed = replace(results, cases=cases, peers=results.peers[:0])
+    failed = replace(results, cases=cases, references=results.references[:0])
     for name in FUNCTIONS:
         where = {"varied": "local_steps"} if name == "sensitivity" else {}
         assert on_axes(getattr(dt.plots, name), failed, legend=False, **where).get_legend() is None

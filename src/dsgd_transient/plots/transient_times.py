@@ -14,6 +14,7 @@ from dsgd_transient.analysis.comparisons import OWN_DATA, WORST_CASE
 from dsgd_transient.analysis.fits import CASE, measured
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.errors import InputError
+from dsgd_transient.exponents import log_slope
 from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.plots.catalogue import topic_of
 from dsgd_transient.plots.drawing import (
@@ -163,10 +164,6 @@ def algorithms(panel: Panel, ax: Axes) -> None:
     draw_times(ax, cases, cases.n)
     label_times(panel, ax, "n")
     tick_at(ax, measured(cases).n)
-
-
-def log_slope(x: pd.Series, y: pd.Series) -> float:
-    return np.log(x).cov(np.log(y)) / np.log(x).var()
 
 
 def fitted_cases(series: pd.DataFrame) -> pd.DataFrame:

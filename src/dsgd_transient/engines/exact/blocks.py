@@ -143,7 +143,7 @@ class ForcingTerms(NamedTuple):
     bias: np.ndarray
     """The gradients at x*."""
     optimum: np.ndarray
-    """x*, to which a rule with weight Laplacian eigenvalue responds."""
+    """x*, to which a rule with weight decay responds."""
     ones: np.ndarray
     """For memory that starts at a constant."""
 
