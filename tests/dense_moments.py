@@ -19,7 +19,7 @@ def dense_errors(trial, algorithm, problem, periods):
         variance, coupling = 4 * problem.noise_variance * second, 4 * (fourth + (problem.dim - 2) * second**2)
         factors = np.ones(n)
     else:
-        kinds = [(h, h, 1) for h in np.broadcast_to(problem.curvatures, problem.dim)]
+        kinds = [(h, h, 1) for h in np.broadcast_to(problem.curvatures, problem.coordinates)]
         variance, coupling = problem.noise_variance / len(kinds), 0
         factors = 1 + problem.curvature_spread * np.linspace(-1, 1, n)
 

@@ -1,5 +1,7 @@
 """Where a rule, a network, a step, a metric and a problem meet, every answer is right or declined."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from dense_moments import dense_errors
@@ -7,6 +9,10 @@ from dense_moments import dense_errors
 import dsgd_transient as dt
 from benchmarks import trials
 from dsgd_transient.algorithms.catalogue import as_algorithm
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.engines.protocol import Workspace
+from dsgd_transient.trials.curves import log_grid
+from dsgd_transient.trials.metrics import METRICS, Metric
 from dsgd_transient.trials.trial import Trial
 
 Q, N, T = dt.Quadratic, dt.network, dt.transient_time
@@ -144,3 +150,20 @@ def test_edges_of_the_settings_end_with_a_status():
     assert T(Q(noise_variance=1e-30), N("ring", 8), algorithm="edas", engine="exact").status == "not_reached"
     halved = T(dt.Ridge(), N("complete", 2), algorithm="momentum", step={"theta": 0.5}, engine="exact")
     assert "not above ½" in halved.note
+
+
+ENERGY = Metric("energy", "a quadratic form alone", axis_weights=lambda curvatures: curvatures, disagreement_weight=1)
+
+
+@pytest.mark.parametrize(
+    "metric", [each for each in (*METRICS.values(), ENERGY) if each.axis_weights], ids=lambda each: each.name
+)
+def test_a_metrics_record_means_the_same_to_every_engine(metric):
+    trial = replace(Trial.of(Q(curvatures=[1, 4], curvature_spread=0.3), N("ring", 6)), metric=metric)
+    steps = log_grid(20_000)
+    exact, *others = (
+        ENGINES[name].load().curves(trial, steps, 800, Workspace()).frame().iloc[-1]
+        for name in ("exact", "approximate", "simulation")
+    )
+    for other in others:
+        assert other.to_numpy() == pytest.approx(exact.to_numpy(), rel=0.15)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from dsgd_transient.algorithms.catalogue import as_algorithm
+from dsgd_transient.algorithms.catalogue import ALGORITHMS, as_algorithm
 from dsgd_transient.engines.catalogue import ENGINES, engine_named, suited_engine
 from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
@@ -26,6 +26,7 @@ from dsgd_transient.steps import Step
 from dsgd_transient.theory.closed_form import predicted, unreliable
 from dsgd_transient.trials.curves import Curves, log_grid
 from dsgd_transient.trials.estimates import MAX_RUNS, MAX_STEPS, Goal
+from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Conditions, Trial
 
 if TYPE_CHECKING:
@@ -44,15 +45,17 @@ PROBLEM_AND_NETWORK = """
     network : Network, networkx graph, array, path or dict
         Anything that `dsgd_transient.network` takes.
 """
-ALGORITHM = """
+ALGORITHM = f"""
     algorithm : str, function or dict
-        A built-in name such as "dsgd", "edas" or "dsgt"; an update rule; or either as `name`, beside its constants.
+        A built-in name, an update rule, or either as `name` beside its constants. The built-in ones are
+        {", ".join(ALGORITHMS)}; docs/algorithms.md has their equations.
 """
-CONDITIONS = """
+METRIC_CHOICES = "".join(f'\n        "{name}": the {metric.words}.' for name, metric in METRICS.items())
+CONDITIONS = f"""
     step : float, Step or dict, optional
         A number is a constant step. Each problem has a default of the form scale/(k + offset).
     metric : str
-        The error that is compared: "agents", "average", "worst" or "objective".
+        The error that is compared.{METRIC_CHOICES}
     batch : int
         The samples in each gradient, for both methods.
     local_steps : int
@@ -163,7 +166,7 @@ def transient_time(
     {algorithm}
     engine : {"simulation", "exact", "approximate"}
     threshold : float
-        Above 1.
+        The factor on SGD's error that counts as caught up.
     {conditions}
     runs : int, optional
         Of a simulation; 200 by default.
@@ -234,7 +237,9 @@ def simulate(
     Returns
     -------
     DataFrame
-        By `step`: `dsgd_error` (the algorithm's, in the metric), `sgd_error`, `mean_error` (U), `consensus_error` (V).
+        By `step`, at 32 steps for each doubling; `.asof(k)` finds the one before k. `dsgd_error` is the algorithm's
+        error in the metric, whichever the algorithm, and `sgd_error` is SGD's. `mean_error` is ‖x̄ − x*‖², of the
+        agents' average, and `consensus_error` is Σ‖x_i − x̄‖².
 
     Examples
     --------
@@ -276,7 +281,7 @@ def predict(
     {case}
     {algorithm}
     threshold : float
-        Above 1.
+        The factor on SGD's error that counts as caught up.
     {conditions}
 
     Returns

@@ -1,6 +1,7 @@
 """The base of every validated setting, and messages that name a bad key and its remedy."""
 
 import inspect
+import textwrap
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -119,7 +120,7 @@ def documented(**passages: str) -> Callable[[Documented], Documented]:
     def fill(target: Documented) -> Documented:
         target.__doc__ = inspect.cleandoc(target.__doc__ or "")
         for name, passage in passages.items():
-            target.__doc__ = target.__doc__.replace(f"{{{name}}}", inspect.cleandoc(passage))
+            target.__doc__ = target.__doc__.replace(f"{{{name}}}", textwrap.dedent(passage).strip())
         return target
 
     return fill
@@ -172,8 +173,9 @@ def explain(error: Any, owner: type[BaseModel]) -> str:
     key, given = str(error["loc"][-1]) if error["loc"] else "", f"{error['input']!r:.60}"
     match error["type"]:
         case "extra_forbidden":
-            close = get_close_matches(key, owner.model_fields, n=1)
-            return f"unknown key. {f'Did you mean {close[0]}?' if close else 'Use ' + ', '.join(owner.model_fields)}"
+            known = [name for name in owner.model_fields if name != "kind"]
+            close = get_close_matches(key, known, n=1)
+            return f"unknown key. {f'Did you mean {close[0]}?' if close else 'Use ' + ', '.join(known)}"
         case "missing":
             return "this key is required. Add it"
         case "union_tag_invalid":

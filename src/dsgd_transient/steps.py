@@ -1,10 +1,10 @@
 """The step size α_k: as a user gives it, as the engines take it, and a problem's default."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Real
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,14 @@ class Decaying:
     def at(self, steps: ArrayLike) -> np.ndarray:
         return self.scale / (np.asarray(steps, float) + self.offset) ** self.power
 
+    @property
+    def size(self) -> float:
+        """The number that tuning sets."""
+        return self.scale
+
+    def resized(self, size: float) -> Self:
+        return replace(self, scale=size)
+
     def __str__(self) -> str:
         return f"{self.scale:.4g}/(k + {self.offset:.6g})" + (f"^{self.power:g}" if self.power != 1 else "")
 
@@ -62,6 +70,14 @@ class Stages:
 
     def at(self, steps: ArrayLike) -> np.ndarray:
         return np.array(self.sizes)[np.searchsorted(self.starts, np.asarray(steps), side="right") - 1]
+
+    @property
+    def size(self) -> float:
+        """The number that tuning sets."""
+        return self.sizes[0]
+
+    def resized(self, size: float) -> Self:
+        return replace(self, sizes=(size, *self.sizes[1:]))
 
     def __str__(self) -> str:
         later = (
@@ -85,9 +101,10 @@ class Step(Settings):
     power : float, optional
         Above 0, and at most 1, which is the default.
     theta : float, optional
-        In place of `scale`: scale = θ/μ, and offset = ⌈2θL²/μ²⌉ unless it is given.
-    constant : float, optional
-        Alone: α_k is this number.
+        In place of `scale`: scale = θ/μ, and offset = ⌈2θL²/μ²⌉ unless it is given. μ and L are the least and
+        the largest curvature.
+    constant : float or "tuned", optional
+        Alone: α_k is this number. With "tuned" for it or for `scale`, each method gets its own best value.
     stages : list of (int, float), optional
         Alone: pairs of a first step and a size.
 
@@ -99,11 +116,11 @@ class Step(Settings):
     [0.1, 0.01]
     """
 
-    scale: Positive | None = None
+    scale: Positive | Literal["tuned"] | None = None
     offset: Positive | None = None
     theta: Positive | None = None
     power: Annotated[float, Field(gt=0, le=1)] | None = None
-    constant: Positive | None = None
+    constant: Positive | Literal["tuned"] | None = None
     stages: Annotated[tuple[tuple[Whole, Positive], ...], Field(min_length=1, max_length=MAX_STAGES)] | None = None
 
     @model_validator(mode="before")
@@ -124,13 +141,31 @@ class Step(Settings):
             raise InputError("stages must start at step 0 and go up, as in [[0, 0.1], [1000, 0.01]]")
         return self
 
+    def __str__(self) -> str:
+        """
+        >>> print(Step(constant=0.01), Step(scale="tuned", offset=20), sep="; ")
+        0.01; scale tuned offset 20
+        """
+        given = {key: f"{value:g}" if isinstance(value, float) else str(value) for key, value in self if value}
+        return given.get("constant") or " ".join(f"{key} {value}" for key, value in given.items())
+
+    @property
+    def is_tuned(self) -> bool:
+        return "tuned" in (self.constant, self.scale)
+
     def schedule(self, curvature_range: tuple[float, float] | None, default: "Step | None" = None) -> Schedule:
-        """The schedule on a problem whose curvatures span (μ, L), and whose own step is `default`."""
+        """The schedule on a problem whose curvatures span (μ, L), and whose own step is `default`.
+
+        A tuned size starts from that of the default.
+        """
+        if self.constant == "tuned":
+            assert default is not None
+            return Stages((0,), (default.schedule(curvature_range).at(0).item(),))
         if self.constant:
             return Stages((0,), (self.constant,))
         if self.stages:
             return Stages(*zip(*self.stages, strict=True))
-        scale, offset, power = self.scale, self.offset, self.power or 1.0
+        scale, offset, power = None if self.scale == "tuned" else self.scale, self.offset, self.power or 1.0
         if self.theta:
             scale, suited_offset = from_theta(self.theta, curvature_range)
             offset = offset or suited_offset

@@ -40,6 +40,8 @@ class Algorithm:
     needs_nonnegative_spectrum: bool = False
     constants: Mapping[str, Any] = field(default_factory=dict)
     """Those that the user has set."""
+    conditions: Mapping[str, Any] = field(default_factory=dict)
+    """Its own `step` and `local_steps`, which replace those of the experiment."""
 
     def __post_init__(self) -> None:
         update_wrapper(self, self.function, updated=())

@@ -12,7 +12,8 @@ from dsgd_transient.algorithms.algorithm import Algorithm, algorithm
 from dsgd_transient.algorithms.compressors import Compressor
 from dsgd_transient.errors import InputError
 from dsgd_transient.plugins import Plugin
-from dsgd_transient.settings import File, Settings
+from dsgd_transient.settings import File, Settings, Whole, validated
+from dsgd_transient.steps import Step
 
 RULES = import_module("dsgd_transient.algorithms.rules")
 
@@ -24,8 +25,13 @@ ALGORITHMS: dict[str, Algorithm] = {
 }
 
 
+OWN_CONDITIONS = ("step", "local_steps")
+
+
 class AlgorithmChoice(Settings):
-    """A built-in's name, or a function's in `file`. Every other key sets a constant.
+    """A built-in's name, or a function's in `file`. It may have its own `step` and `local_steps`.
+
+    Every other key sets a constant.
 
     >>> choice = AlgorithmChoice(name="choco", compressor={"kind": "top_k", "share": 0.2})
     >>> choice.title, choice.legend
@@ -37,6 +43,8 @@ class AlgorithmChoice(Settings):
     name: str
     file: File | None = None
     label: str | None = Field(None, min_length=1, max_length=200, coerce_numbers_to_str=True)
+    step: Step | None = None
+    local_steps: Whole | None = Field(None, ge=1, le=1000)
 
     @model_validator(mode="before")
     @classmethod
@@ -53,12 +61,20 @@ class AlgorithmChoice(Settings):
 
     def load(self) -> Algorithm:
         function = Plugin(file=self.file, name=self.name).load() if self.file else self.name
-        return as_algorithm({"name": function, "label": self.label, **(self.model_extra or {})})
+        return self.applied_to(function)
+
+    def applied_to(self, function: Any) -> Algorithm:
+        return as_algorithm({"name": function, "label": self.label, **self.conditions, **(self.model_extra or {})})
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in OWN_CONDITIONS if getattr(self, key) is not None}
 
     @property
     def title(self) -> str:
         """What the tables call it: its label, or else its name and the constants that were set."""
-        return self.label or " ".join([self.name, *(f"{key}={value}" for key, value in self.load().constants.items())])
+        settings = {**self.load().constants, **self.conditions}
+        return self.label or " ".join([self.name, *(f"{key}={value}" for key, value in settings.items())])
 
     @property
     def legend(self) -> str:
@@ -80,7 +96,10 @@ def builtin_name(text: str) -> str:
     >>> builtin_name("DSGD"), builtin_name("Gradient Tracking"), builtin_name("Adam")
     ('dsgd', 'dsgt', 'Adam')
     """
-    matches = (each.name for each in ALGORITHMS.values() if text.casefold() in (each.name, each.label.casefold()))
+    spelled = text.casefold().replace(" ", "_")
+    matches = (
+        each.name for each in ALGORITHMS.values() if spelled in (each.name, each.label.casefold().replace(" ", "_"))
+    )
     return next(matches, text)
 
 
@@ -98,14 +117,17 @@ def as_algorithm(given: Any) -> Algorithm:
         raise InputError(f"there is no algorithm {given!r}. Use {', '.join(ALGORITHMS)}, or a function of your own")
     if given.get("file"):
         return AlgorithmChoice(**given).load()
-    constants = {key: value for key, value in given.items() if key not in ("name", "file", "label")}
-    chosen = as_algorithm(given["name"]).setting(**constants)
+    constants = {key: value for key, value in given.items() if key not in AlgorithmChoice.model_fields}
+    conditions = {key: given[key] for key in OWN_CONDITIONS if given.get(key) is not None}
+    if "step" in conditions:
+        conditions["step"] = validated(Step, conditions["step"], where="step.")
+    chosen = replace(as_algorithm(given["name"]).setting(**constants), conditions=conditions)
     return replace(chosen, label=given.get("label") or label_with_constants(chosen))
 
 
 def label_with_constants(chosen: Algorithm) -> str:
     settings = (
-        str(value) if isinstance(value, Settings) else f"{key.replace('_', ' ')} {value}"
-        for key, value in chosen.constants.items()
+        str(value) if isinstance(value, Compressor) else f"{key.replace('_', ' ')} {value}"
+        for key, value in {**chosen.constants, **chosen.conditions}.items()
     )
     return ", ".join([chosen.label, *settings])

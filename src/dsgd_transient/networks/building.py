@@ -3,6 +3,7 @@
 import inspect
 import math
 import os
+import textwrap
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
@@ -17,10 +18,12 @@ from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES
 from dsgd_transient.seeds import seed_for
+from dsgd_transient.settings import documented
 
 _ARRAY_OR_GRAPH = {"__array__", "toarray", "is_multigraph"}
 
 
+@documented(families=textwrap.fill(", ".join(FAMILIES), 110).replace("\n", "\n    "))
 def network(
     source: Any = None,
     n: int | None = None,
@@ -38,8 +41,9 @@ def network(
     Parameters
     ----------
     source : str, networkx graph, array, path or Network
-        A family such as "ring", "grid" or "expander"; a graph or its file; or a mixing matrix, or a stack of them that
-        makes one period, as an array or a `.npy` file. A matrix is used as given.
+        A family; a graph or its file; or a mixing matrix, or a stack of them that
+        makes one period, as an array or a `.npy` file. A matrix is used as given. The families are
+        {families}.
     n : int, optional
         The number of agents, for a family.
     matrix : array or path, optional
@@ -50,8 +54,12 @@ def network(
         For an undirected graph. The default is the first.
     seed : int
         Draws a random family's graph.
-    degree, probability, radius : optional
-        For "expander", "erdos_renyi" and "geometric".
+    degree : int, optional
+        Of an "expander"; 4 by default.
+    probability : float, optional
+        Of a link in "erdos_renyi"; 2·ln(n)/n by default.
+    radius : float, optional
+        Within which the points of "geometric" are linked; √(2·ln(n)/(πn)) by default.
 
     Returns
     -------

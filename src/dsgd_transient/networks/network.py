@@ -99,13 +99,15 @@ class Network:
 
     @property
     def matrix(self) -> np.ndarray:
-        """One round's W as a dense array, or a period's stack of them. Where R and C differ: the given one, or R."""
+        """One round's W as a dense array, or a period's stack of them. On one-way links its rows sum to 1, unless a
+        given matrix's columns do.
+        """
         matrices = [each.dense(self.mixing.given or "rows") for each in self.mixing.rounds]
         return matrices[0] if len(matrices) == 1 else np.stack(matrices)
 
     @property
     def spectrum(self) -> Spectrum:
-        """The modes of one round, if `mixing.modal`."""
+        """The eigenvectors of a fixed symmetric W, as a transform. `laplacian_eigenvalues` are 1 − λ."""
         if self.directed or len(self.mixing.rounds) > 1:
             raise TypeError(f"{self!r} is not one symmetric matrix")
         return self.mixing.rounds[0].spectrum

@@ -26,7 +26,7 @@ class FunctionChoice(AlgorithmChoice):
     function: Callable[..., Any]
 
     def load(self) -> Algorithm:
-        return as_algorithm({"name": self.function, "label": self.label, **(self.model_extra or {})})
+        return self.applied_to(self.function)
 
 
 def function_or_name(value: Any) -> Any:

@@ -169,6 +169,7 @@ def with_full_gradient(instance: Instance, rng: np.random.Generator) -> Instance
     return replace(
         instance,
         optimum=optimum,
+        squared_gradient=lambda points: np.array([np.sum(rows.full_gradient(x) ** 2) for x in points]),
         model=partial(DifferencedModel, rows, optimum) if model.diagonalised else None,
         facts=facts | instance.facts,
     )

@@ -1,7 +1,7 @@
 """Problems on real data: their settings, the split of the rows among the agents, and the instance."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
@@ -13,10 +13,10 @@ from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.instance import MAX_DIM, Instance, NamedProblem
 from dsgd_transient.problems.models import MAX_DIAGONALISED
-from dsgd_transient.problems.objective import Loss, LossModel, Objective
+from dsgd_transient.problems.objective import Loss, LossModel, Objective, ScoredGradient
 from dsgd_transient.readers.labelled import Dataset, Rows
-from dsgd_transient.settings import Positive, existing
-from dsgd_transient.steps import suited_step
+from dsgd_transient.settings import NonNegative, Positive, existing
+from dsgd_transient.steps import Step, suited_step
 
 Split = Literal["random", "by_label", "in_order", "dirichlet"]
 
@@ -44,7 +44,7 @@ DATA_PARAMETERS = """
     ignore, keep : sequence of str
         The columns that are no features, and the features that look like identifiers.
     sheet : str, optional
-        Of a workbook.
+        The name of the workbook's sheet that holds the data.
     split : {"random", "by_label", "in_order", "dirichlet"}
         How the rows are shared out among the agents.
     concentration : float
@@ -52,6 +52,8 @@ DATA_PARAMETERS = """
     penalty : float
     scale : bool
         Divide each feature by its largest magnitude.
+    nonconvex : float
+        Add this times Σ x_c²/(1 + x_c²). With it, or with no penalty, the metric must be "gradient".
 """
 
 
@@ -122,7 +124,7 @@ class Posed(NamedTuple):
     features: np.ndarray
     """What `loss` takes the scores of."""
     loss: Loss
-    gradient: Callable[..., None]
+    gradient: ScoredGradient
 
 
 class DataProblem(NamedProblem):
@@ -135,8 +137,9 @@ class DataProblem(NamedProblem):
     sheet: str | None = Field(None, coerce_numbers_to_str=True)
     split: Split = "random"
     concentration: Positive = USUAL_CONCENTRATION
-    penalty: Positive = 1.0
+    penalty: NonNegative = 1.0
     scale: bool = True
+    nonconvex: NonNegative = 0.0
 
     positional: ClassVar = ("X", "y")
 
@@ -180,23 +183,39 @@ class DataProblem(NamedProblem):
                 f"{len(data.classes):,} classes of {features.shape[1]:,} weights make {objective.dim:,} coordinates, "
                 f"and the limit is {MAX_DIM:,}. Keep fewer with classes or ignore"
             )
-        optimum = objective.minimiser()
-        return Instance(
-            gradient=posed.gradient,
-            parameters=(self.penalty,),
+        instance = Instance(
+            gradient=replace(posed.gradient, nonconvex=self.nonconvex > 0),
+            parameters=(self.penalty, self.nonconvex) if self.nonconvex else (self.penalty,),
             rows=np.split(posed.rows, np.cumsum(sizes)[:-1]),
-            optimum=optimum,
-            step=suited_step(
-                6, most_theta=12, convexity=convexity(objective, optimum), longest_step=objective.longest_step()
-            ),
-            curvature_range=(self.penalty, objective.smoothness()),
-            excess=partial(objective.excess, optimum),
-            model=partial(LossModel, objective, optimum),
+            optimum=np.zeros(objective.dim),
+            has_optimum=False,
+            step=self.step_without_optimum(objective),
+            squared_gradient=partial(objective.squared_gradients, self.nonconvex),
             facts={
                 "data": data.summary,
                 "scaling": "each feature scaled to [−1, 1]" if self.scale else "features as given",
             },
         )
+        if self.nonconvex or not self.penalty:
+            return instance
+        optimum = objective.minimiser()
+        step = suited_step(
+            6, most_theta=12, convexity=convexity(objective, optimum), longest_step=objective.longest_step()
+        )
+        return replace(
+            instance,
+            optimum=optimum,
+            has_optimum=True,
+            step=step,
+            curvature_range=(self.penalty, objective.smoothness()),
+            excess=partial(objective.excess, optimum),
+            model=partial(LossModel, objective, optimum),
+        )
+
+    def step_without_optimum(self, objective: Objective) -> Step:
+        """α falls as 1/√k, as is usual without strong convexity, from half of the longest stable step."""
+        first = 1 / (2 / objective.longest_step() + 4 * self.nonconvex)
+        return Step(scale=float(f"{10 * first:.3g}"), offset=100, power=0.5)
 
     @property
     def arrangement(self) -> str:

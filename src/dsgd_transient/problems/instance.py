@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from dsgd_transient.networks.network import Network
-from dsgd_transient.problems.models import AffineGradients, QuadraticModel
+from dsgd_transient.problems.models import AffineGradients, AffineModel, QuadraticModel
 from dsgd_transient.settings import Settings
 from dsgd_transient.steps import Step
 
@@ -60,9 +61,16 @@ class Instance:
         (μ, L), for a step given by θ.
     objective : callable, optional
         The mean objective f at one point, for the metric `objective`.
-    excess, model, linear, facts
-        The package fills these in: f − f* at many points; the `QuadraticModel` for a batch size; the exact engine's
-        `AffineGradients`; and what the tables say of the instance.
+    excess, squared_gradient : callable
+        f − f* and ‖∇f‖² at each of many points. The package fills in these fields, and all below.
+    has_optimum : bool
+        False for a problem that is not strongly convex. `optimum` is then only a point to measure distances from.
+    model : callable
+        From a batch size to the `QuadraticModel`, for the approximate engine and the closed form.
+    linear : AffineGradients
+        For the exact engine.
+    facts : dict
+        What the tables say of the instance.
 
     Examples
     --------
@@ -83,6 +91,8 @@ class Instance:
     curvature_range: tuple[float, float] | None = None
     objective: Callable[[np.ndarray], float] | None = None
     excess: PointError | None = None
+    squared_gradient: PointError | None = None
+    has_optimum: bool = True
     model: Callable[[int], QuadraticModel] | None = None
     linear: AffineGradients | None = None
     facts: dict[str, Any] = field(default_factory=dict)
@@ -117,3 +127,14 @@ class NamedProblem(Settings):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def affine_parts(linear: AffineGradients, optimum: np.ndarray) -> dict[str, Any]:
+    """The fields of an `Instance` that follow from its affine gradients."""
+    return {
+        "optimum": optimum,
+        "excess": partial(linear.quadratic_form, linear.curvatures / 2, optimum),
+        "squared_gradient": partial(linear.quadratic_form, linear.curvatures**2, optimum),
+        "model": partial(AffineModel, linear, optimum),
+        "linear": linear,
+    }

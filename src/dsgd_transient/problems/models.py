@@ -16,33 +16,70 @@ CHUNK = 2**21
 
 @dataclass(frozen=True)
 class AffineGradients:
-    """A problem with closed moment equations. In coordinate c, agent i's gradient at x has
+    """A problem with closed moment equations: agent i's gradient at x has the mean H_i(x − x*) + b_i.
 
-    mean s_i h_c (x − x*) + `gradients`_ic and variance `variance` + `coupling`·(x − t_i)².
+    Its variance in each coordinate is `variance` + `coupling`·(x − t_i)².
     """
 
     curvatures: np.ndarray
-    """h, one a coordinate."""
+    """The eigenvalues of the mean Hessian H̄."""
     pull: np.ndarray
-    """How strongly a target pulls, in each coordinate."""
+    """How strongly a target pulls, in each coordinate, if the agents share their Hessian."""
     targets: np.ndarray
     """t, of shape (n,) if it is the same in every coordinate, and otherwise (n, dim)."""
     variance: float
     coupling: float = 0.0
-    factors: np.ndarray | None = None
-    """s, one an agent, with mean 1. None if all are 1."""
+    hessians: np.ndarray | None = None
+    """The H_i: their diagonals (n, dim), or whole (n, dim, dim). None if each is diag(`curvatures`)."""
+    axes: np.ndarray | None = None
+    """The eigenvectors of H̄, as columns, if the H_i are whole matrices."""
+
+    @classmethod
+    def of_hessians(cls, hessians: np.ndarray, targets: np.ndarray, variance: float) -> "AffineGradients":
+        """For f_i(x) = ½ (x − t_i)ᵀ H_i (x − t_i).
+
+        Diagonal and equal Hessians are recognised, since they are cheaper.
+        """
+        if hessians.ndim == 3 and not (hessians * (1 - np.eye(hessians.shape[1]))).any():
+            hessians = hessians.diagonal(axis1=1, axis2=2).copy()
+        if hessians.ndim == 3:
+            curvatures, axes = np.linalg.eigh(hessians.mean(axis=0))
+            return cls(curvatures, curvatures, targets, variance, hessians=hessians, axes=axes)
+        if (hessians == hessians[0]).all():
+            return cls(hessians[0].copy(), hessians[0].copy(), targets, variance)
+        return cls(hessians.mean(axis=0), hessians.mean(axis=0), targets, variance, hessians=hessians)
 
     @property
     def target_rows(self) -> np.ndarray:
         """t, of shape (n, 1) or (n, dim)."""
         return self.targets.reshape(len(self.targets), -1)
 
+    def hessian_products(self, directions: np.ndarray) -> np.ndarray:
+        """Row i is H_i times row i of `directions`."""
+        if self.hessians is None or self.axes is None:
+            return directions * (self.curvatures if self.hessians is None else self.hessians)
+        return np.einsum("icd,id->ic", self.hessians, np.broadcast_to(directions, self.hessians.shape[:2]))
+
+    def on_axes(self, points: np.ndarray) -> np.ndarray:
+        """Rows in the eigenvectors of H̄."""
+        return points if self.axes is None else points @ self.axes
+
     @property
-    def gradients(self) -> np.ndarray:
-        """∇f_i(x*) = s_i·`pull`·(t̄ − t_i), where t̄ is the mean of the targets weighted by s."""
-        mean_target = np.average(self.target_rows, axis=0, weights=self.factors)
-        gradients = (mean_target - self.target_rows) * self.pull
-        return gradients if self.factors is None else self.factors[:, None] * gradients
+    def weighted_target(self) -> np.ndarray:
+        """H̄⁻¹·mean(H_i t_i), at which the targets' pulls balance."""
+        balance = self.on_axes(self.hessian_products(self.target_rows).mean(axis=0)) / self.curvatures
+        return balance if self.axes is None else self.axes @ balance
+
+    def gradients(self, coordinates: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The b_i, one row an agent, in some of the coordinates."""
+        if self.hessians is not None:
+            return self.hessian_products(self.weighted_target - self.target_rows)[:, coordinates]
+        targets = self.target_rows[:, coordinates] if self.targets.ndim > 1 else self.target_rows
+        return (targets.mean(axis=0) - targets) * self.pull[coordinates]
+
+    def quadratic_form(self, weights: np.ndarray, optimum: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Σ_c `weights`_c·d_c² at each point, where d is its error on the eigenvectors of H̄."""
+        return self.on_axes(points - optimum) ** 2 @ weights
 
 
 class QuadraticModel(ABC):
@@ -119,32 +156,36 @@ class QuadraticModel(ABC):
         """One draw of each agent's noise at x*, with the covariance of a batch."""
 
 
-class DiagonalModel(QuadraticModel):
+class AffineModel(QuadraticModel):
+    """The model of a problem whose gradients are `AffineGradients`, which holds everywhere."""
+
     quadratic = True
 
     def __init__(self, linear: AffineGradients, optimum: np.ndarray, batch: int) -> None:
         super().__init__(optimum, len(linear.targets), batch)
-        self.linear = linear
-        self.shared_hessian = linear.factors is None
+        self.linear, self.shared_hessian = linear, linear.hessians is None
+
+    @cached_property
+    def gradients(self) -> np.ndarray:
+        return self.linear.gradients()
 
     @property
     def curvatures(self) -> np.ndarray:
         return self.linear.curvatures
 
     @property
-    def axes(self) -> None:
-        return None
+    def axes(self) -> np.ndarray | None:
+        return self.linear.axes
 
     @cached_property
     def noise(self) -> np.ndarray:
         return self.variances(self.optimum)
 
     def hessian_products(self, directions: np.ndarray) -> np.ndarray:
-        products = directions * self.curvatures
-        return products if self.linear.factors is None else self.linear.factors[:, None] * products
+        return self.linear.hessian_products(directions)
 
     def mean_gradients(self, points: np.ndarray) -> np.ndarray:
-        return self.linear.gradients + self.hessian_products(points - self.optimum)
+        return self.gradients + self.hessian_products(points - self.optimum)
 
     def noise_at(self, points: np.ndarray) -> np.ndarray:
         return self.variances(points).sum(axis=1)
@@ -154,10 +195,6 @@ class DiagonalModel(QuadraticModel):
 
     def variances(self, points: np.ndarray) -> np.ndarray:
         return (self.linear.variance + self.linear.coupling * (points - self.linear.target_rows) ** 2) / self.batch
-
-
-def excess(linear: AffineGradients, optimum: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return (points - optimum) ** 2 @ linear.curvatures / 2
 
 
 class SampledModel(QuadraticModel):

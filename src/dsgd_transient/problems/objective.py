@@ -107,6 +107,15 @@ class Objective:
     def gradient(self, x: np.ndarray) -> np.ndarray:
         return self.penalty * x + self.mean_over_rows(self.loss.slopes(self.scores(x)))
 
+    def squared_gradients(self, nonconvex: float, points: np.ndarray) -> np.ndarray:
+        """‖∇f‖² at each point, where f also has the term `nonconvex`·Σ x²/(1 + x²)."""
+        gradients, (rows, width) = penalty_gradient(points, self.penalty, nonconvex), self.features.shape
+        for chunk in chunks(len(points), rows * self.loss.outputs):
+            scores = (points[chunk].reshape(-1, width) @ self.features.T).reshape(-1, self.loss.outputs, rows)
+            slopes = (self.shares * self.loss.slopes(scores.swapaxes(1, 2))).swapaxes(1, 2).reshape(-1, rows)
+            gradients[chunk] += (slopes @ self.features).reshape(-1, self.dim)
+        return np.sum(gradients**2, axis=1)
+
     def hessian_at(self, x: np.ndarray) -> VectorMap:
         second_derivative = self.loss.hessian_at(self.scores(x))
         return lambda direction: (
@@ -220,10 +229,17 @@ class ScoredGradient:
     slopes: Callable[[Any, Any], None]
     """`slopes(scores, row)` replaces each score by the loss's derivative by it. It is compiled, as a gradient is."""
     features: int
+    nonconvex: bool = False
+    """Whether the penalty has the non-convex term, whose weight then follows its own among the parameters."""
 
-    def __call__(self, out: np.ndarray, x: np.ndarray, agent: int, sample: Sample, penalty: float) -> None:
+    def __call__(self, out: np.ndarray, x: np.ndarray, agent: int, sample: Sample, *penalties: float) -> None:
         """The same in NumPy. After the first axis there may be others, for many samples at once."""
         features = sample.row[: self.features]
         scores = np.sum(x.reshape(-1, self.features, *x.shape[1:]) * features, axis=1)
         self.slopes(scores, sample.row)
-        out[:] = penalty * x + (scores[:, None] * features).reshape(out.shape)
+        out[:] = penalty_gradient(x, *penalties) + (scores[:, None] * features).reshape(out.shape)
+
+
+def penalty_gradient(x: Any, penalty: float, nonconvex: float = 0.0) -> Any:
+    """Of (`penalty`/2)·x² + `nonconvex`·x²/(1 + x²), in each coordinate. The kernel compiles it too."""
+    return x * (penalty + 2 * nonconvex / np.square(1 + x * x))

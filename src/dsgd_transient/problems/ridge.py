@@ -1,14 +1,13 @@
 """Online ridge regression."""
 
-from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from dsgd_transient.networks.network import Network
-from dsgd_transient.problems.instance import MAX_DIM, PLACEMENTS, Instance, NamedProblem, Sample, counted
-from dsgd_transient.problems.models import AffineGradients, DiagonalModel, excess
+from dsgd_transient.problems.instance import MAX_DIM, PLACEMENTS, Instance, NamedProblem, Sample, affine_parts, counted
+from dsgd_transient.problems.models import AffineGradients
 from dsgd_transient.settings import NonNegative, Positive
 from dsgd_transient.steps import suited_step
 
@@ -70,12 +69,9 @@ class Ridge(NamedProblem):
             parameters=(targets, self.feature_range, self.noise_variance**0.5, self.penalty),
             uniforms=self.dim,
             normals=1,
-            optimum=optimum,
             step=step,
             curvature_range=(curvature, curvature),
-            excess=partial(excess, linear, optimum),
-            model=partial(DiagonalModel, linear, optimum),
-            linear=linear,
+            **affine_parts(linear, optimum),
         )
 
     @property

@@ -155,13 +155,13 @@ def from_libsvm(source: str, lines: list[str], columns: Columns) -> Rows:
     return from_arrays(source, features, list(labels.values()), columns, places)
 
 
-def read_targets(path: Path) -> np.ndarray:
+def read_by_agent(path: Path, key: str) -> np.ndarray:
     """One number or one row for each agent, under an optional header."""
     if suffix_of(path) in BINARY:
         if len(arrays := named_arrays(path)) != 1:
-            raise InputError(f"it holds {len(arrays)} arrays. Save the targets alone")
+            raise InputError(f"it holds {len(arrays)} arrays. Save the {key} alone")
         return next(iter(arrays.values()))
-    table, remedy = Table.of(read_lines(path)), "Keep only the targets, in the agents' order"
+    table, remedy = Table.of(read_lines(path)), f"Keep only the {key}, in the agents' order"
     (first,) = table[:1].words()
     table.require_width(len(first), remedy)
     targets = (table if all(map(is_numeric_cell, first)) else table[1:]).numbers(range(len(first)), remedy)

@@ -32,7 +32,7 @@ def asymptotic_ratio(trial: Trial, threshold: float) -> AsymptoticRatio:
     """Whether the ratio ends above the threshold or below it, from how the rule's average moves as α vanishes."""
     form = linear_form_if_any(trial.rule)
     motion = average_motion(trial, form)
-    if motion is None:
+    if motion is None or not trial.instance.has_optimum:
         return AsymptoticRatio(may_drift=True)
     gain = motion.gain.factor if motion.gain.order == 1 else None
     if not isinstance(trial.schedule, Decaying):

@@ -58,7 +58,7 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
     schedule, form = trial.schedule, linear_form_if_any(trial.rule)
     if form is None or not isinstance(schedule, Decaying) or not trial.network.mixing.modal:
         return None
-    if trial.metric.axis_weights is None:
+    if trial.metric.axis_weights is None or trial.tuned:
         return None
     model, future = trial.oracle.model, asymptotic_ratio(trial, threshold)
     if model is None or not future.settles or future.gain is None or future.limit is None:

@@ -72,6 +72,8 @@ class Curves:
     errors: Errors
     metric: Metric = METRICS["agents"]
     scales: Scales = field(default_factory=Scales)
+    has_optimum: bool = True
+    """If not, U and R are distances from the start, and only serve to detect divergence."""
 
     @property
     def runs(self) -> int:
@@ -121,7 +123,7 @@ class Curves:
             "step": self.steps,
             "dsgd_error": means.decentralized,
             "sgd_error": means.centralized,
-            "mean_error": means.mean,
+            "mean_error": means.mean if self.has_optimum else np.nan * means.mean,
             "consensus_error": means.consensus,
         }
         return {name: np.ascontiguousarray(values, float) for name, values in columns.items()}

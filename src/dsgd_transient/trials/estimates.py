@@ -60,3 +60,14 @@ class Estimate:
 class Measurement:
     estimate: Estimate
     curves: Curves
+
+
+class Endpoint(Settings):
+    """Where methods are compared, if not by their transient time: after a number of steps, or at an error."""
+
+    budget: Whole | None = Field(None, ge=1, le=MAX_STEPS)
+    target: float | None = Field(None, gt=0)
+
+    @property
+    def compares(self) -> bool:
+        return bool(self.budget or self.target)

@@ -24,12 +24,26 @@ class Metric:
     axis_weights: Callable[[np.ndarray], np.ndarray] | None = np.ones_like
     """w. None if e has no quadratic form, which leaves the metric to the simulation."""
     point_error: Callable[[Instance], PointError | None] | None = None
-    """A problem's e, or None from a problem that lacks it. If it is not given, e is ‖x − x*‖²."""
-    needs: str = ""
+    """A problem's e, or None from a problem that lacks it. If it is not given, e is the quadratic form."""
+    needs: str = "the problem's Hessian. Give its Instance `rows`"
     """What to tell the user whose problem lacks e."""
+    needs_optimum: bool = True
     disagreement_weight: float = 0.0
     worst_agent: bool = False
     """Whether the largest ‖x_i − x*‖² takes the place of e(x̄)."""
+
+    @property
+    def is_distance(self) -> bool:
+        """Whether e is ‖x − x*‖², which every engine has at hand."""
+        return self.point_error is None and self.axis_weights in (None, np.ones_like)
+
+    def error_of(self, instance: Instance) -> PointError | None:
+        """e on this problem. None if it lacks e, or if e `is_distance`."""
+        if self.point_error or self.is_distance or instance.model is None:
+            return self.point_error(instance) if self.point_error else None
+        model = instance.model(1)
+        axes = np.eye(len(model.optimum)) if model.axes is None else model.axes
+        return lambda points: ((points - model.optimum) @ axes) ** 2 @ self.weights(model.curvatures)
 
     @property
     def counts_disagreement(self) -> bool:
@@ -56,6 +70,15 @@ METRICS = {
             axis_weights=lambda curvatures: curvatures / 2,
             point_error=lambda instance: instance.excess,
             needs="the problem's f. Give its Instance an `objective`",
+        ),
+        # ‖∇f(x̄)‖²
+        Metric(
+            "gradient",
+            "squared gradient at the agents' average",
+            axis_weights=np.square,
+            point_error=lambda instance: instance.squared_gradient,
+            needs="the problem's full gradient. Give its Instance `rows`",
+            needs_optimum=False,
         ),
     )
 }

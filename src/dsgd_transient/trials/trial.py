@@ -12,6 +12,7 @@ from dsgd_transient.algorithms.fitness import require_fit
 from dsgd_transient.algorithms.rule import Rule
 from dsgd_transient.algorithms.stability import consensus_rate, is_unstable, stabilised
 from dsgd_transient.algorithms.tracing import Surroundings, trace
+from dsgd_transient.errors import InputError
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.custom import checked
 from dsgd_transient.problems.instance import Instance, Problem
@@ -68,14 +69,22 @@ class Trial:
     oracle: Oracle
     metric: Metric
     stream_seed: int
+    tuned: bool = False
+    """Whether the size of `schedule` is only where a search starts. `tuning/` runs the engines on such a trial."""
 
     @classmethod
     def of(cls, problem: Problem, network: Network, algorithm: Any = "dsgd", **conditions: Any) -> "Trial":
         """Put a trial together. The keywords are those of `Conditions`."""
-        given, algorithm = Conditions(**conditions), as_algorithm(algorithm)
+        algorithm = as_algorithm(algorithm)
+        given = Conditions(**{**conditions, **algorithm.conditions})
         network = network.used(given.gossip_rounds, given.local_steps, given.link_failure)
         rng = np.random.default_rng(seed_for(given.seed, "placement", network.n))
         instance = problem(network, rng) if isinstance(problem, Settings) else checked(problem, network, rng)
+        if METRICS[given.metric].needs_optimum and not instance.has_optimum:
+            raise InputError(
+                f"the metric {given.metric} needs a single optimum, which a problem with a nonconvex term or without a "
+                "penalty need not have. Use metric: gradient"
+            )
         dim = len(instance.optimum)
         rule = trace(algorithm, Surroundings(network, dim))
         compresses = any(symbol.bits for symbol in rule.symbols)
@@ -85,9 +94,12 @@ class Trial:
         offset_is_default = not (given.step and (given.step.offset or given.step.theta))
         if isinstance(schedule, Decaying) and offset_is_default and instance.curvature_range:
             schedule = stabilised(schedule, uncompressed, network, instance.curvature_range)
+        tuned = bool(given.step and given.step.is_tuned)
         # No name enters the seed, so a renamed experiment or file keeps its result.
         streams = seed_for(given.seed, "runs", network.n, len(network.graph.links), dim)
-        return cls(rule, uncompressed, network, schedule, Oracle(instance, given.batch), METRICS[given.metric], streams)
+        return cls(
+            rule, uncompressed, network, schedule, Oracle(instance, given.batch), METRICS[given.metric], streams, tuned
+        )
 
     @property
     def instance(self) -> Instance:
@@ -112,7 +124,7 @@ class Trial:
     def scales(self) -> Scales:
         instance, model = self.instance, self.oracle.model
         if model is None:
-            gradient = sum(instance.facts.get(key, 0.0) for key in ("heterogeneity", "noise"))
+            gradient = sum(instance.facts.get(key, 1.0) for key in ("heterogeneity", "noise"))
         else:
             gradient = model.heterogeneity + model.total_noise
         longest = self.schedule.at([0, *self.schedule.breakpoints]).max()
@@ -124,7 +136,7 @@ class Trial:
     def curves(self, steps: np.ndarray, errors: np.ndarray | Errors) -> Curves:
         """From an engine's `Errors`, or from the table that `Errors.of` takes."""
         errors = errors if isinstance(errors, Errors) else Errors.of(errors, self.metric, self.network.n)
-        return Curves(self.network.n, steps, errors, self.metric, self.scales)
+        return Curves(self.network.n, steps, errors, self.metric, self.scales, self.instance.has_optimum)
 
     @property
     def messages(self) -> float:

@@ -49,7 +49,7 @@ class MethodMoments:
 
     def __init__(self, modes: Modes, trial: Trial) -> None:
         metric = trial.metric
-        self.point_error = metric.point_error(trial.instance) if metric.point_error else None
+        self.point_error = metric.error_of(trial.instance)
         """The true metric, where the model has only its quadratic form."""
         self.modes, self.means, self.second_moments = modes, MeanErrors(modes), SecondMoments(modes)
         self.weights = np.append(metric.weights(modes.model.curvatures), metric.disagreement_weight / modes.model.n)

@@ -21,6 +21,7 @@ from dsgd_transient.algorithms.rule import Interpreter
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.gaps import Exchanges
 from dsgd_transient.networks.mixing import Mixing
+from dsgd_transient.problems.models import AffineGradients
 from dsgd_transient.trials.trial import Trial
 
 ROUNDING = 1e-13
@@ -43,6 +44,10 @@ class BlockLayout(Enum):
     PAIRS_OF_MODES = auto()
     """Noise that grows with the error, on any other graph."""
 
+    @property
+    def collocated(self) -> bool:
+        return self in (BlockLayout.POOLED_MODES, BlockLayout.PAIRS_OF_MODES)
+
 
 def layout_of(trial: Trial) -> BlockLayout:
     model, mixing = trial.oracle.linear, trial.network.mixing
@@ -51,7 +56,7 @@ def layout_of(trial: Trial) -> BlockLayout:
         return BlockLayout.PAIRS_OF_MODES if trial.network.graph.cycles is None else BlockLayout.POOLED_MODES
     return (
         BlockLayout.MODES
-        if model.factors is None and (one_symmetric(mixing) or mixing.circulant)
+        if model.hessians is None and (one_symmetric(mixing) or mixing.circulant)
         else BlockLayout.AGENTS
     )
 
@@ -81,7 +86,9 @@ class Sizes:
         model = trial.oracle.linear
         assert model is not None
         layout, n, size = layout_of(trial), trial.network.n, linear_form(trial.rule).size
-        _, counts = np.unique(model.curvatures, return_counts=True)
+        if model.axes is not None:
+            return cls(layout, 1, n * size * len(model.curvatures))
+        counts = np.bincount(coordinate_kinds(model)[1])
         if layout is BlockLayout.AGENTS:
             return cls(layout, len(counts), n * size, int(counts.max()) if model.targets.ndim > 1 else 1)
         return cls(layout, n * (n + 1) // 2 if layout is BlockLayout.PAIRS_OF_MODES else n * len(counts), size)
@@ -101,10 +108,11 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Blocks:
-    """A trial's independent parts. Each has one curvature, and one or more rows for each component of the state."""
+    """A trial's independent parts. Each has one or more rows for each component of the state."""
 
     forcing: ForcingTerms
     curvatures: np.ndarray
+    """By block and row of x. One column stands for all the rows, unless the Hessians are whole matrices."""
     variances: np.ndarray
     consensus: np.ndarray
     """By block and row of x, whether it is the consensus."""
@@ -150,14 +158,14 @@ class ForcingTerms(NamedTuple):
 
 @dataclass(frozen=True)
 class Coordinates:
-    """The problem's coordinates, with those that behave alike carried once, and scaled to stand for all."""
+    """The problem in the eigenvectors of H̄. Coordinates that behave alike are carried once, scaled to stand for all."""
 
     curvatures: np.ndarray
-    """The distinct ones."""
+    """Of each kind of coordinate."""
     variances: np.ndarray
-    """The gradient noise, summed over the coordinates of each curvature."""
+    """The gradient noise, summed over the coordinates of each kind."""
     kinds: np.ndarray
-    """The curvature of each column of the forcing terms, as an index."""
+    """The kind of each column of the forcing terms."""
     forcing: ForcingTerms
 
     @classmethod
@@ -165,23 +173,25 @@ class Coordinates:
         """`project` turns values by agent into components in an orthonormal basis."""
         model, n = trial.oracle.linear, trial.network.n
         assert model is not None
-        curvatures, chosen, counts = np.unique(model.curvatures, return_index=True, return_counts=True)
+        first, kinds = coordinate_kinds(model)
+        chosen, counts = first, np.bincount(kinds)
         variances = model.variance * counts
-        if model.targets.ndim > 1:
-            chosen, counts = np.arange(len(model.curvatures)), np.ones(len(model.curvatures), int)
+        if model.targets.ndim > 1 or model.axes is not None:
+            chosen, counts = np.arange(len(kinds)), np.ones(len(kinds), int)
 
-        start = project(trial.start[:, chosen])
-        bias = project(replace(model, pull=model.pull[chosen]).gradients)
+        start = project(model.on_axes(trial.start[:, chosen]))
+        bias = project(model.on_axes(model.gradients(chosen)))
         ones = np.zeros_like(start)
         ones[0] = n**0.5
-        optimum = ones * trial.instance.optimum[chosen]
+        optimum = ones * model.on_axes(trial.instance.optimum[chosen])
+        ones = ones * model.on_axes(np.ones(len(chosen)))
         error = start - optimum
         # Nothing damps a rounding error in the consensus, and one elsewhere would count as a disagreement at step 0.
         bias[0], size = 0, np.linalg.norm(start, axis=0)
         for values in (start, error):
             values *= abs(values) > ROUNDING * size
         forcing = ForcingTerms(*(values * counts**0.5 for values in (error, start, bias, optimum, ones)))
-        return cls(curvatures, variances, curvatures.searchsorted(model.curvatures[chosen]), forcing)
+        return cls(model.curvatures[first], variances, kinds[chosen], forcing)
 
 
 def compressed_columns(forcing: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -257,7 +267,7 @@ def mode_blocks(trial: Trial, form: LinearForm, coordinates: Coordinates, deltas
     local = [update(np.zeros(len(group), deltas.dtype))] * (trial.network.mixing.local_steps - 1)
     updates = [each for exchange in deltas for each in (*local, update(exchange[distinct][group]))]
     variances = coordinates.variances[kind] * counts[group]
-    return Blocks(forcing, curvatures, variances, (group == groups[0])[:, None], updates)
+    return Blocks(forcing, curvatures[:, None], variances, (group == groups[0])[:, None], updates)
 
 
 class AgentRule:
@@ -348,16 +358,31 @@ def in_consensus_basis(matrices: np.ndarray) -> np.ndarray:
 
 
 def blocks_by_agent(trial: Trial, form: LinearForm) -> Blocks:
-    """One block for each curvature, which holds all the agents. Its matrices come from running the rule on I."""
+    """One block for each kind of coordinate, which holds all the agents.
+
+    Its matrices come from running the rule on I.
+    """
     model, n, rule = trial.oracle.linear, trial.network.n, AgentRule(trial)
     assert model is not None
     coordinates = Coordinates.of(trial, householder)
-    forcing = by_curvature(coordinates)
-    factors = np.eye(n) if model.factors is None else householder(householder(np.diag(model.factors)), axis=1)
-    hessians = coordinates.curvatures[:, None, None] * factors
+    consensus, curvatures, variances = np.arange(n) == 0, coordinates.curvatures[:, None], coordinates.variances
+    if model.axes is None:
+        forcing, together = by_curvature(coordinates), 1
+        first = coordinate_kinds(model)[0]
+        diagonals = np.tile(curvatures, n) if model.hessians is None else model.hessians[:, first].T
+        hessians = householder(householder(diagonals[:, :, None] * np.eye(n), axis=1), axis=2)
+    else:
+        # Whole Hessians tie the coordinates together, so each agent has a row for each.
+        forcing = ForcingTerms(*(values.reshape(1, -1, 1) for values in coordinates.forcing))
+        together, rotated = len(model.curvatures), model.axes.T @ model.hessians @ model.axes
+        hessians = np.einsum("icd,ij->icjd", rotated, np.eye(n))
+        hessians = householder(householder(hessians, axis=0), axis=2).reshape(1, n * together, n * together)
+        consensus, curvatures = consensus.repeat(together), np.tile(model.curvatures, (1, n))
+        variances = np.array([model.variance])
 
     def update(k: int, steady: SteadyState, next_steady: SteadyState) -> StepMatrices:
-        return StepMatrices.closed_loop(rule.matrices(k, steady, next_steady)[:, None], hessians, forcing)
+        matrices = np.kron(rule.matrices(k, steady, next_steady), np.eye(together))
+        return StepMatrices.closed_loop(matrices[:, None], hessians, forcing)
 
     settling, limits = rule.settled()
     known: dict[tuple[int, bytes], StepMatrices] = {}
@@ -369,8 +394,7 @@ def blocks_by_agent(trial: Trial, form: LinearForm) -> Blocks:
         updates.append(known[alike])
 
     early = (update(k, *pair) for k, pair in enumerate(pairwise(rule.steady_states())))
-    consensus = np.tile(np.arange(n) == 0, (len(hessians), 1))
-    return Blocks(forcing, coordinates.curvatures, coordinates.variances, consensus, updates, settling, early)
+    return Blocks(forcing, curvatures, variances, np.tile(consensus, (len(hessians), 1)), updates, settling, early)
 
 
 def by_curvature(coordinates: Coordinates) -> ForcingTerms:
@@ -386,3 +410,12 @@ def by_curvature(coordinates: Coordinates) -> ForcingTerms:
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """`left @ right`. For many tiny matrices `*` is ten times faster, where it is the same."""
     return left * right if left.shape[-1] == 1 else left @ right
+
+
+def coordinate_kinds(model: AffineGradients) -> tuple[np.ndarray, np.ndarray]:
+    """Coordinates in which every agent has the same curvature are of one kind. Returns one of each, and each's kind."""
+    if model.hessians is None or model.axes is not None:
+        _, first, kinds = np.unique(model.curvatures, return_index=True, return_inverse=True)
+    else:
+        _, first, kinds = np.unique(model.hessians, axis=1, return_index=True, return_inverse=True)
+    return first, kinds

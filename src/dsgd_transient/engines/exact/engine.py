@@ -16,7 +16,7 @@ from dsgd_transient.algorithms.linear import NotLinearError, linear_form
 from dsgd_transient.engines.exact.blocks import BlockLayout, Sizes, layout_of, weights_drift
 from dsgd_transient.engines.exact.collocation import DEGREE, collocation_segments
 from dsgd_transient.engines.exact.segments import Segment, oscillates, own_form
-from dsgd_transient.engines.exact.squaring import squaring_segments
+from dsgd_transient.engines.exact.squaring import by_matrix_powers, squaring_segments
 from dsgd_transient.engines.exact.transient import curves_at, follow
 from dsgd_transient.engines.protocol import Engine, Workspace
 from dsgd_transient.networks.network import Network
@@ -44,11 +44,7 @@ LEAST_WEIGHT = 1e-4
 
 def segments(trial: Trial) -> Iterator[Segment]:
     """The errors from step 0 on, without end, by the method that fits the trial's noise."""
-    return (
-        squaring_segments(trial)
-        if layout_of(trial) in (BlockLayout.MODES, BlockLayout.AGENTS)
-        else collocation_segments(trial)
-    )
+    return collocation_segments(trial) if layout_of(trial).collocated else squaring_segments(trial)
 
 
 class Exact(Engine):
@@ -66,6 +62,8 @@ class Exact(Engine):
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
         self.require(trial)
         with np.errstate(all="ignore"):
+            if not layout_of(trial).collocated and (errors := by_matrix_powers(trial, steps)) is not None:
+                return trial.curves(steps, errors[None])
             return curves_at(trial, segments(trial), steps, workspace.progress)
 
     def measure(self, trial: Trial, goal: Goal, workspace: Workspace) -> Measurement:
@@ -81,9 +79,7 @@ def size_or_kind_obstacle(trial: Trial) -> str | None:
     if reason := unsupported(trial):
         return f"the exact engine {reason}. {SIMULATE}"
     sizes = Sizes.of(trial)
-    too_large = (
-        too_large_to_square if sizes.layout in (BlockLayout.MODES, BlockLayout.AGENTS) else too_large_to_collocate
-    )
+    too_large = too_large_to_collocate if sizes.layout.collocated else too_large_to_square
     return too_large(trial, sizes)
 
 

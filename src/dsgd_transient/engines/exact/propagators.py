@@ -103,8 +103,10 @@ class System:
 
     @cached_property
     def parts(self) -> np.ndarray:
-        """By block, the rows of x that are the consensus, and those that are not."""
-        return 1.0 * np.stack([self.blocks.consensus, ~self.blocks.consensus], axis=1)
+        """By block, the weights of x's rows in n·U and in V; and in n·e, if the rows' curvatures differ."""
+        consensus, curvatures = self.blocks.consensus, self.blocks.curvatures
+        weighted = [consensus * self.metric.weights(curvatures)] if curvatures.shape[1] > 1 else []
+        return 1.0 * np.stack([consensus, ~consensus, *weighted], axis=1)
 
     @cached_property
     def orders(self) -> np.ndarray:
@@ -148,12 +150,13 @@ class System:
         return self.schedule.at(steps) ** (2 * self.orders[0])
 
     def errors(self, steps: np.ndarray, squares: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
-        """The `chosen` blocks' shares of U, V and the metric's e, by step."""
+        """The `chosen` blocks' shares of U, V and the metric's e, by step, from their `parts` of the squares."""
         mean_error, consensus_error = squares[..., 0] / self.n, squares[..., 1]
-        errors = np.stack(
-            [mean_error, consensus_error, self.metric.weights(self.blocks.curvatures[chosen]) * mean_error], axis=-1
-        )
-        return errors * self.square_unit(steps)[:, None, None]
+        if squares.shape[-1] > 2:
+            point_error = squares[..., 2] / self.n
+        else:
+            point_error = self.metric.weights(self.blocks.curvatures[chosen, 0]) * mean_error
+        return np.stack([mean_error, consensus_error, point_error], axis=-1) * self.square_unit(steps)[:, None, None]
 
     def error_units(self, steps: np.ndarray) -> np.ndarray:
         """Units in which the errors are nearly constant late in a run, by step."""
@@ -282,7 +285,7 @@ class Readout(NamedTuple):
 
     @classmethod
     def after(cls, propagator: Propagator, parts: np.ndarray) -> Readout:
-        """The squares at the end of a propagator. `parts` recorded steps the rows of x that belong to each part."""
+        """The squares at the end of a propagator. `parts` weighs the rows of x that belong to each part."""
         rows = parts.shape[-1]
         transition, shift = propagator.transition[..., None, :rows, :], propagator.shift[..., None, :rows, :]
         weighted = adjoint(parts[..., None] * transition)

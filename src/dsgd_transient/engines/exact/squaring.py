@@ -13,7 +13,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from dsgd_transient.engines.exact.blocks import BlockLayout, blocks_by_agent, blocks_by_mode, central_blocks, layout_of
+from dsgd_transient.engines.exact.blocks import (
+    BlockLayout,
+    blocks_by_agent,
+    blocks_by_mode,
+    central_blocks,
+    layout_of,
+    weights_drift,
+)
 from dsgd_transient.engines.exact.propagators import (
     ALL,
     Chosen,
@@ -38,8 +45,10 @@ from dsgd_transient.engines.exact.segments import (
     side_by_side,
     stage_of,
 )
+from dsgd_transient.steps import Stages
 from dsgd_transient.trials.trial import Trial
 
+MOST_POWERS = 4
 MAX_LAG = 8
 """If only propagators 2⁸ times shorter than usual are accurate, the walk would crawl for hours."""
 WHOLE_STEPS = 10**10
@@ -301,3 +310,25 @@ def misfits(values: np.ndarray, probes: np.ndarray, grid: Grid) -> np.ndarray:
     surprise = abs(probes - values[PROBED] - weighted_sums(rises, coefficients)).max(axis=0)
     beyond_noise = np.maximum(surprise - PROBE_NOISE * abs(values).max(axis=0), 0)
     return seen + beyond_noise * min(2**grid.level_number, SLOWEST_OSCILLATION)
+
+
+def by_matrix_powers(trial: Trial, steps: np.ndarray) -> np.ndarray | None:
+    """Under a constant step, the errors at a few steps: one propagator for each binary digit. None if it cannot be."""
+    if len(steps) > MOST_POWERS or not isinstance(trial.schedule, Stages) or trial.schedule.breakpoints:
+        return None
+    if weights_drift(trial):
+        return None
+    errors = []
+    for system in systems(trial):
+        first_period, readout = DoublingTable(system).one_period(np.zeros(1))
+        periods = np.array([int(step) // system.period for step in steps], object)
+        states, propagator = stacked([system.start()] * len(steps)), first_period
+        while periods.any():
+            if len(odd := np.flatnonzero(periods & 1)):
+                moved = propagator.of(picked(states, odd))
+                states = Moments(*(each.astype(new.dtype, copy=False) for each, new in zip(states, moved, strict=True)))
+                states.means[odd], states.covariances[odd] = moved
+            periods, propagator = periods >> 1, propagator.then(propagator)
+        by_part = readout.of(states) if readout else squares(states, system.parts)
+        errors.append(system.errors(steps, by_part, ALL).sum(axis=1))
+    return side_by_side(*errors)

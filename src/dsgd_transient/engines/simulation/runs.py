@@ -101,7 +101,7 @@ class Runs:
         return Block(
             done=0,
             errors=np.zeros(
-                (len(self.recorded_steps), 5 if trial.metric.point_error or trial.metric.worst_agent else 3, LANES)
+                (len(self.recorded_steps), 3 if trial.metric.is_distance and not trial.metric.worst_agent else 5, LANES)
             ),
             streams=streams.reshape(layout.groups, layout.width, -1).transpose(0, 2, 1).copy(),
             centre=np.tile(trial.start.mean(axis=0, dtype=float)[:, None], (layout.groups, 1, layout.width)),
@@ -181,14 +181,14 @@ def require_compiles(trial: Trial) -> None:
 class Recorder:
     """Says which steps the kernel records. On a periodic network each stands for the period that starts there.
 
-    For a metric with a `point_error`, the kernel also leaves the agents' average and SGD's iterate in `points`, whose
-    rows it fills in turn. They are always evaluated whole, and a step always has the same row. So a value does not
-    depend on the pauses, although a matrix product rounds differently in different rows and shapes.
+    For a metric whose e is not the distance, the kernel also leaves the agents' average and SGD's iterate in `points`,
+    whose rows it fills in turn. They are always evaluated whole, and a step always has the same row. So a value does
+    not depend on the pauses, although a matrix product rounds differently in different rows and shapes.
     """
 
     def __init__(self, trial: Trial, layout: Layout, recorded_steps: np.ndarray) -> None:
         self.trial, self.recorded_steps, self.period = trial, recorded_steps, trial.network.mixing.period
-        self.point_error = trial.metric.point_error(trial.instance) if trial.metric.point_error else None
+        self.point_error = trial.metric.error_of(trial.instance)
         self.capacity = capacity_for(trial.instance, layout) if self.point_error else 0
         self.points_shape = layout.groups, self.capacity, 2, layout.dim, layout.width
 

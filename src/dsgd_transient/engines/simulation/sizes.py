@@ -25,7 +25,7 @@ def size_obstacle(trial: Trial, runs: int) -> str | None:
     """Why these runs cannot be simulated, with a remedy; or None."""
     if not 1 <= runs <= MAX_RUNS:
         return f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}"
-    if trial.metric.point_error and trial.metric.point_error(trial.instance) is None:
+    if not trial.metric.is_distance and trial.metric.error_of(trial.instance) is None:
         return f"this metric needs {trial.metric.needs}, or use another metric"
     if (size := state_bytes(trial, runs)) > MAX_STATE_BYTES:
         return (

@@ -103,6 +103,6 @@ class Visit(NamedTuple):
 class Factored(NamedTuple):
     """The gradient penalty·x + slopes ⊗ row, which the rule works out as it reads each coordinate."""
 
-    penalty: float
+    penalties: tuple[float, ...]
     slopes: Any
     row: Any

@@ -18,13 +18,13 @@ from dsgd_transient.engines.simulation.kernel.source import Source
 from dsgd_transient.engines.simulation.kernel.weights import MATCHED, Weights
 from dsgd_transient.fingerprint import fingerprint as fingerprint_of
 from dsgd_transient.fingerprint import names_in
-from dsgd_transient.problems.objective import ScoredGradient
+from dsgd_transient.problems.objective import ScoredGradient, penalty_gradient
 from dsgd_transient.seeds import digest
 
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = (
     *("begin", "send", "relay", "receive"),
-    *("any_gradient", "scored_gradient", "pick_row", "score_several_runs", "score_one_run"),
+    *("any_gradient", "scored_gradient", "penalty_slope", "pick_row", "score_several_runs", "score_one_run"),
     *("mix_inbox", "multiply_all", "record"),
 )
 """The functions that `advance` calls, and that differ from kernel to kernel."""
@@ -50,7 +50,7 @@ def specialise(source: Source, gradient: Callable[..., None], weights: Weights) 
     problem_function = gradient.slopes if isinstance(gradient, ScoredGradient) else gradient
     package = [path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     # Numba freezes all that the problem's function refers to. If that cannot be read, no other kernel may stand in.
-    problem_code = fingerprint_of(problem_function)
+    problem_code = fingerprint_of([problem_function, penalty_gradient])
     fingerprint = digest(asdict(layout), constants, checked, source.text, problem_code or secrets.token_hex(), package)
     if fingerprint not in KERNELS:
         names = vars(operations) | vars(sampling) | vars(step) | constants | vector_makers(layout, checked)

@@ -159,6 +159,8 @@ class Layout:
     """Of a row of data."""
     features: int
     """Of a `ScoredGradient`, or else 0."""
+    nonconvex: bool
+    """Whether that gradient's penalty is more than a multiple of x."""
     batched: bool
     """Whether the gradient is summed into a vector of its own. That would cost a single sample a tenth of its speed."""
 
@@ -180,6 +182,7 @@ class Layout:
             normals=int(instance.normals),
             columns=instance.rows[0].shape[1] if instance.rows else 0,
             features=features,
+            nonconvex=isinstance(instance.gradient, ScoredGradient) and instance.gradient.nonconvex,
             batched=oracle.batch > 1 or (features > 0 and program.rereads_gradient),
         )
 

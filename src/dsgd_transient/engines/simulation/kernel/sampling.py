@@ -9,17 +9,19 @@ import numpy as np
 
 from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.kernel.arguments import Factored, Setup, Work
-from dsgd_transient.engines.simulation.simd.lanes import only_lane, sum_of_lanes
+from dsgd_transient.engines.simulation.simd.lanes import inline, only_lane, sum_of_lanes
 from dsgd_transient.engines.simulation.simd.random import fill_normal, fill_uniform, next_index, peek_index
 from dsgd_transient.engines.simulation.simd.twins import twins
 from dsgd_transient.engines.simulation.simd.vectors import as_item, gather, prefetch, regrouped, view
 from dsgd_transient.problems.instance import Sample
+from dsgd_transient.problems.objective import penalty_gradient
 
 # Each specialisation replaces these, as in step.py.
 WIDTH = GROUPS = DIM = NORMALS = TOGETHER = COLUMNS = FEATURES = SCORES = 0
-BATCHED = False
+BATCHED = NONCONVEX = False
 over: Any = None
 numbers_of: Any = None
+compiled_penalty_gradient = inline(penalty_gradient)
 problem_function: Any = None
 """The problem's `gradient`, or the `slopes` of a `ScoredGradient`."""
 
@@ -48,14 +50,14 @@ def any_gradient(work: Work, x: Any, agent: int, setup: Setup, stream: Any) -> A
 
 def scored_gradient(work: Work, x: Any, agent: int, setup: Setup, stream: Any) -> Any:
     """For a `ScoredGradient`. Here `work.slope` holds the scores, and then the derivatives by them."""
-    n, batch, (penalty,) = len(setup.start), setup.batch if BATCHED else 1, setup.parameters
+    n, batch, penalties = len(setup.start), setup.batch if BATCHED else 1, setup.parameters
     table, row = numbers_of(setup.table), view(work.row, 0, COLUMNS)
     if agent == 0:
         for c in range(DIM):
-            work.centre_slopes[c] = n * batch * penalty * work.centre[c]
+            work.centre_slopes[c] = penalty_slope(work.centre[c], penalties, n * batch)
     if BATCHED:
         for c in range(DIM):
-            work.batch_slope[c] = penalty * x[c]
+            work.batch_slope[c] = penalty_slope(x[c], penalties, 1)
 
     for taken in range(batch):
         begins = pick_row(agent, setup, stream)
@@ -83,7 +85,14 @@ def scored_gradient(work: Work, x: Any, agent: int, setup: Setup, stream: Any) -
                 share = work.slope[j] / batch
                 for f in range(FEATURES):
                     work.batch_slope[j * FEATURES + f] += share * row[f]
-    return work.batch_slope if BATCHED else Factored(penalty, work.slope, row)
+    return work.batch_slope if BATCHED else Factored(penalties, work.slope, row)
+
+
+def penalty_slope(x: Any, penalties: Any, samples: int) -> Any:
+    """The penalty's gradient in one coordinate, summed over some samples."""
+    if NONCONVEX:
+        return samples * compiled_penalty_gradient(x, penalties[0], penalties[-1])
+    return samples * penalties[0] * x
 
 
 def pick_row(agent: int, setup: Setup, stream: Any) -> Any:

@@ -60,7 +60,11 @@ class Source:
             return self.slot("own.memory", self.program.memory.starts[symbol], symbol)
         rule = self.rule
         plain = {rule.step: "as_item(own.x, step)", rule.count: "as_item(own.x, k)"}
-        gradient = "gradient.penalty * own.x[c] + slope * gradient.row[f]" if self.layout.factored else "gradient[c]"
+        gradient = (
+            "penalty_slope(own.x[c], gradient.penalties, 1) + slope * gradient.row[f]"
+            if self.layout.factored
+            else "gradient[c]"
+        )
         return {rule.state[0]: "own.x[c]", rule.gradient: gradient, **plain}[symbol]
 
     def loop(self, lines: list[str], reads_gradient: bool) -> str:
