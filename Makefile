@@ -18,7 +18,7 @@ lint: $(READY)
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
-	.venv/bin/lint-imports --no-cache
+	.venv/bin/lint-imports --no-cache --no-logo
 	.venv/bin/snakefmt --check Snakefile workflow examples/Snakefile
 	$(PYTHON) -m snakemake --lint
 

@@ -109,15 +109,40 @@ experiments:
       - {topology: ring, sizes: [8, 12, 16]}
       - {topology: ring, sizes: [32, 64, 128, 256], engines: [exact]}
 
-  # Every built-in algorithm, over a common horizon. On a ring, sgp is dsgd and push_pull is dsgt.
+  # The built-in algorithms, each at its best constant step. On a ring, sgp is dsgd and push_pull is dsgt.
   - name: methods
     title: Algorithms on ridge
     problem: {kind: ridge}
-    algorithms: [dsgd, dgd, momentum, sgp, edas, extra, dsgt, push_pull, dsmt, choco, cedas]
-    horizon: 100000
-    runs: 32
+    algorithms: [dsgd, dgd, momentum, edas, extra, dsgt, dsmt, choco, cedas]
+    step: {constant: tuned}
+    budget: 10000
+    target: 1e-3
+    engines: [simulation]
+    runs: 96
     networks:
-      - {topology: ring, sizes: [8, 12, 16]}
+      - {topology: ring, sizes: [16]}
+
+  # More agents help in proportion, until the transient outlasts the budget.
+  - name: speedup
+    title: Speed-up
+    problem: {kind: quadratic, placement: ordered, start: 1}
+    algorithms: [dsgd, edas, dsgt]
+    step: {constant: tuned}
+    budget: 10000
+    engines: [exact]
+    networks:
+      - {topology: ring, sizes: [4, 8, 16, 32, 64, 128, 256]}
+
+  # The transient time when DSGD and centralized SGD each take their best constant step.
+  - name: tuned
+    title: Tuned steps
+    problem: {kind: quadratic, start: 1}
+    step: {constant: tuned}
+    engines: [exact]
+    networks:
+      - {topology: ring, sizes: [8, 16, 64, 256, 1024]}
+      - {topology: grid, sizes: [9, 36, 144, 576]}
+      - {topology: expander, degree: 4, sizes: [16, 64, 256]}
 
   - name: compression
     title: Compression on ridge

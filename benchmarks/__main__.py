@@ -4,7 +4,18 @@ import os
 import sys
 from importlib import import_module
 
-SECTIONS = ("simulation", "exact", "approximate", "estimator", "readers", "data", "tables", "interfaces", "default")
+SECTIONS = (
+    "simulation",
+    "exact",
+    "approximate",
+    "tuning",
+    "estimator",
+    "readers",
+    "data",
+    "tables",
+    "interfaces",
+    "default",
+)
 """Each is a module here with a function `rows`."""
 
 if __name__ == "__main__":

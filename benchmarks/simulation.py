@@ -14,6 +14,7 @@ import dsgd_transient as dt
 from benchmarks import baseline
 from benchmarks.timing import Row, apart, peak_megabytes, seconds, steps_per_second
 from dsgd_transient.trials.curves import log_grid
+from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Trial
 
 DATA_PROBLEMS = {"logistic": (dt.Logistic, 2), "least_squares": (dt.LeastSquares, 10), "softmax": (dt.Softmax, 10)}
@@ -31,15 +32,19 @@ class Workload:
     algorithm: str = "dsgd"
     constants: dict[str, Any] = field(default_factory=dict)
     conditions: dict[str, Any] = field(default_factory=dict)
+    nonconvex: float = 0.0
 
     def problem(self) -> Any:
         if self.kind == "ridge":
             return dt.Ridge(dim=self.size)
         if self.kind == "quadratic":
             return dt.Quadratic(curvatures=[1] * self.size, placement="ordered")
+        if self.kind == "hessians":
+            roots = np.random.default_rng(0).normal(size=(self.n, self.size, self.size)) / self.size**0.5
+            return dt.Quadratic(hessians=roots @ roots.mT + np.eye(self.size), placement="ordered")
         (problem, labels), rows = DATA_PROBLEMS[self.kind], 12_000 if self.size > 100 else 360
         pixels = np.random.default_rng(0).integers(256, size=(rows, self.size)) - 128.0
-        return problem(data=(pixels, np.arange(rows) % labels))
+        return problem(data=(pixels, np.arange(rows) % labels), nonconvex=self.nonconvex)
 
     def network(self) -> Any:
         if self.topology == "dense":
@@ -53,7 +58,10 @@ class Workload:
     def trial(self) -> Trial:
         own = runpy.run_path(str(Path(__file__).parents[1] / "examples/algorithm.py"))
         chosen = {"name": own["clipped"] if self.algorithm == "clipped" else self.algorithm, **self.constants}
-        return Trial.of(self.problem(), self.network(), chosen, **self.conditions)
+        if not self.nonconvex:
+            return Trial.of(self.problem(), self.network(), chosen, **self.conditions)
+        # The baseline evaluates no full gradient, so the distance from the start is what is recorded.
+        return replace(Trial.of(self.problem(), self.network(), chosen, metric="gradient"), metric=METRICS["agents"])
 
     def __str__(self) -> str:
         size = f"{self.size} features" if self.kind in DATA_PROBLEMS else f"dim {self.size}"
@@ -62,7 +70,7 @@ class Workload:
             f"{key} {value.schedule(None) if key == 'step' else value}" for key, value in self.conditions.items()
         ]
         words = [self.kind, size, f"{self.topology} of {self.n:,}", f"{self.runs:,} runs", self.algorithm]
-        return ", ".join([*words, *compressor, *conditions])
+        return ", ".join([*words, *["non-convex"] * bool(self.nonconvex), *compressor, *conditions])
 
 
 def choco(kind: str, share: float) -> dict[str, Any]:
@@ -82,6 +90,8 @@ WORKLOADS = [
     Workload(algorithm="momentum", conditions={"step": dt.Step(stages=[[0, 0.05], [100, 0.01]])}),
     Workload(conditions={"batch": 16}),
     Workload("logistic", 64, "grid", 16),
+    Workload("logistic", 64, "grid", 16, nonconvex=0.01),
+    Workload("hessians"),
     Workload("logistic", 784),
     Workload("least_squares", 64, algorithm="dsgt"),
     Workload("least_squares", 784),

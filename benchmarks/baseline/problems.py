@@ -27,6 +27,21 @@ def quadratic(trial: Trial, x: np.ndarray, rng: np.random.Generator) -> tuple[Dr
     return draw, curvatures[:, None] if np.ptp(curvatures) else curvatures[0]
 
 
+def hessians(trial: Trial, x: np.ndarray, rng: np.random.Generator) -> tuple[Draw, float]:
+    matrices, targets, noise = trial.instance.parameters
+    pulls, mean = matrices @ np.broadcast_to(targets, x.shape[:2])[..., None], matrices.mean(axis=0)
+
+    def draw(out: np.ndarray, x: np.ndarray, centre: np.ndarray, gain: float) -> np.ndarray:
+        rng.standard_normal(out=out)
+        out *= gain * noise
+        out -= gain * pulls
+        pull = out.mean(axis=0) + gain * mean @ centre
+        out += gain * matrices @ x
+        return pull
+
+    return draw, 0.0
+
+
 def ridge(trial: Trial, x: np.ndarray, rng: np.random.Generator) -> tuple[Draw, float]:
     targets, reach, noise, penalty = trial.instance.parameters
     width = 2 * reach
@@ -64,6 +79,9 @@ def one_score(trial: Trial, x: np.ndarray, picker: Picker, slopes: Callable[...,
         central = gain / len(x) * slopes(np.vecdot(out, centre), picks)
         pull = np.matmul(central.T[:, None], out.swapaxes(0, 1))[:, 0]
         out *= gain * slopes(np.vecdot(out, x), picks)[..., None]
+        for weight in trial.instance.parameters[1:]:
+            out += 2 * gain * weight * x / np.square(1 + x * x)
+            pull += 2 * gain * weight * centre / np.square(1 + centre * centre)
         return pull
 
     return draw, trial.instance.parameters[0]
@@ -97,4 +115,4 @@ def softmax(trial: Trial, x: np.ndarray, rng: np.random.Generator) -> tuple[Draw
     return draw, trial.instance.parameters[0]
 
 
-PROBLEMS = {each.__name__: each for each in (quadratic, ridge, logistic, least_squares, softmax)}
+PROBLEMS = {each.__name__: each for each in (quadratic, hessians, ridge, logistic, least_squares, softmax)}

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from dsgd_transient.api import simulate as simulate
     from dsgd_transient.api import transient_time as transient_time
     from dsgd_transient.cli import SNAKEFILE as SNAKEFILE
+    from dsgd_transient.comparing import Comparison as Comparison
+    from dsgd_transient.comparing import compare as compare
     from dsgd_transient.errors import InputError as InputError
     from dsgd_transient.networks.building import network as network
     from dsgd_transient.networks.network import Network as Network
@@ -36,6 +38,7 @@ _NAMES_BY_MODULE = {
     "algorithms.algorithm": ["algorithm"],
     "api": ["TransientTime", "predict", "simulate", "transient_time"],
     "cli": ["SNAKEFILE"],
+    "comparing": ["Comparison", "compare"],
     "errors": ["InputError"],
     "steps": ["Step"],
     "networks.network": ["Network"],

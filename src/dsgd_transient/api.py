@@ -13,7 +13,6 @@ from pydantic import Field
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS, as_algorithm
 from dsgd_transient.engines.catalogue import ENGINES, engine_named, suited_engine
-from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.building import as_network
@@ -28,6 +27,7 @@ from dsgd_transient.trials.curves import Curves, log_grid
 from dsgd_transient.trials.estimates import MAX_RUNS, MAX_STEPS, Goal
 from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Conditions, Trial
+from dsgd_transient.tuning.envelope import measure_or_tune
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,8 @@ ALGORITHM = f"""
 METRIC_CHOICES = "".join(f'\n        "{name}": the {metric.words}.' for name, metric in METRICS.items())
 CONDITIONS = f"""
     step : float, Step or dict, optional
-        A number is a constant step. Each problem has a default of the form scale/(k + offset).
+        A number is a constant step, and {{"constant": "tuned"}} gives each method its own best one. Each problem has a
+        default of the form scale/(k + offset).
     metric : str
         The error that is compared.{METRIC_CHOICES}
     batch : int
@@ -87,6 +88,8 @@ class TransientTime:
     status : {"ok", "no_transient", "never", "not_reached", "diverged", "out_of_range"}
     note : str
         A sentence, where the number needs one.
+    step : float
+        The constant or the scale of the algorithm's step. If it is tuned, it is the best for K_T steps.
     curves : DataFrame
         The errors by step, as `simulate` returns them.
 
@@ -102,6 +105,7 @@ class TransientTime:
     ci_high: float
     status: str
     note: str
+    step: float = field(repr=False, compare=False)
     _curves: Curves = field(repr=False, compare=False)
     _label: str = field(repr=False, compare=False)
 
@@ -197,9 +201,11 @@ def transient_time(
     goal, execution = settings_from(arguments, Goal), settings_from(arguments, Execution)
     chosen, trial = engine_named(engine), trial_from(arguments)
     with Progress.of_measurement(progress, chosen, trial, goal, execution.cores) as bar:
-        result = measure(chosen, trial, goal, Workspace(execution.cores, bar))
+        result, schedule = measure_or_tune(ENGINES[engine], trial, goal, Workspace(execution.cores, bar))
     found, label = result.estimate, as_algorithm(algorithm).label
-    return TransientTime(found.value, found.low, found.high, found.status, found.note, result.curves, label)
+    return TransientTime(
+        found.value, found.low, found.high, found.status, found.note, schedule.size, result.curves, label
+    )
 
 
 @documented(**SHARED)
@@ -253,6 +259,8 @@ def simulate(
     chosen, trial = engine_named(engine), trial_from(arguments)
     if ENGINES[engine].sampled and length.steps > MAX_STEPS:
         raise InputError(f"a simulation takes at most {MAX_STEPS:.0e} steps. Use fewer, or another engine")
+    if trial.tuned:
+        raise InputError("a step is tuned for a number of steps or an error. Use compare, with a budget or a target")
     chosen.require(trial)
     recorded_steps = log_grid(length.steps, trial.network.mixing.period)
     with Progress(progress, lambda: length.steps * ENGINES[engine].sampled) as bar:
@@ -305,7 +313,7 @@ def predict(
     if prediction is None:
         cause = (
             "needs a linear algorithm that catches up with SGD, a fixed symmetric network, a problem with known "
-            "Hessians and some noise, and a shrinking step with scale·μ above ½"
+            "Hessians and some noise, and a given, shrinking step with scale·μ above ½"
         )
     elif neglected := unreliable(trial, threshold, prediction):
         cause = f"may be off by more than 20% here, since {neglected}"

@@ -37,7 +37,7 @@ class Progress:
             seconds = engine.operations(trial, goal) / OPERATIONS_PER_SECOND / (cores if sampled else 1)
             if seconds > QUIET_SECONDS:
                 print(f"This takes roughly {duration(seconds)}.", file=sys.stderr)
-            if not sampled:
+            if not sampled or trial.tuned:
                 return 0
             if warning := shortfall(trial, goal, 'engine="{}"'):
                 print(f"It {warning}.", file=sys.stderr)

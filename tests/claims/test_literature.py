@@ -10,6 +10,7 @@ from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.claims import literature
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.claims.published import PUBLISHED, Progression
+from dsgd_transient.engines.catalogue import suited_engine
 from dsgd_transient.networks.building import network
 from dsgd_transient.report.ledgers import literature_count, literature_findings
 from dsgd_transient.trials.trial import Trial
@@ -27,7 +28,6 @@ def ledger(monkeypatch, *claims):
     ("method", "constants"),
     [
         ("EDAS", [2.03, 2.38, 2.47]),
-        ("Gradient tracking", [1.00, 1.19, 1.24]),
         ("DSGD, identical data", [1.95, 2.36, 2.47]),
     ],
 )
@@ -54,7 +54,7 @@ def test_a_false_order_is_exceeded_and_refuted_only_in_our_setup(monkeypatch, sa
 @pytest.mark.parametrize("claim", PUBLISHED, ids=list(CLAIMS))
 def test_only_a_compressed_method_is_simulated(claim):
     trial = Trial.of(claim.problem, network("ring", 8), {"name": claim.algorithm, **claim.constants})
-    assert literature.best_engine(trial).sampled == ("compressor" in claim.constants)
+    assert suited_engine(trial).sampled == ("compressor" in claim.constants)
     assert {progression.topology for progression in claim.progressions} >= {"ring", "grid", "star", "expander"}
 
 

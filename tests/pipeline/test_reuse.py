@@ -12,9 +12,9 @@ from support import ROOT
 
 import dsgd_transient as dt
 from dsgd_transient.atomic import atomic
-from dsgd_transient.engines import measure
 from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.runs import Runs
+from dsgd_transient.pipeline import measuring
 from dsgd_transient.pipeline.case import NetworkSource
 from dsgd_transient.pipeline.provenance import PACKAGE, Sources
 from dsgd_transient.pipeline.store import load_result
@@ -27,8 +27,8 @@ def from_file(path):
 @pytest.fixture
 def measured(monkeypatch):
     """A function that tells how many cases were measured since it was last asked."""
-    calls, real = [], measure.measure
-    monkeypatch.setattr(measure, "measure", lambda *arguments: calls.append(1) or real(*arguments))
+    calls, real = [], measuring.measure_or_tune
+    monkeypatch.setattr(measuring, "measure_or_tune", lambda *arguments: calls.append(1) or real(*arguments))
     return lambda: sum(calls.pop() for _ in range(len(calls)))
 
 

@@ -19,6 +19,7 @@ def experiments(own_network):
     both = {"engines": ["simulation", "exact"], "runs": 32}
     digits = {"engines": ["approximate"], "problem": {"kind": "logistic", "split": "dirichlet"}}
     squeezed = {"algorithms": ["dsgd", {"name": "choco", "compressor": {"kind": "random_k"}}], "runs": 32}
+    tuned = {"problem": {"kind": "quadratic", "start": 1}, "step": {"constant": "tuned"}}
     return [
         experiment("hard", networks(6, 8, 10) + networks(9, 16, topology="grid"), title="Hard instance", **both),
         experiment("_cost $5 to $6", [{"file": str(own_network)}], algorithms=[{"name": "edas", "label": r"$\nope$"}]),
@@ -35,6 +36,8 @@ def experiments(own_network):
         ),
         experiment("varied", networks(8, 10), vary={"local_steps": [1, 4], "threshold": [2, 4], "metric": ["average"]}),
         experiment("methods", networks(8, 16, 32), algorithms=["dsgd", "edas"], horizon=10_000),
+        experiment("fair", networks(8, 16), algorithms=["dsgd", "edas"], budget=100, target=0.1, **tuned),
+        experiment("tuned", networks(6, 8), **tuned),
         experiment("constant", networks(8, 16), step={"constant": 0.1}, algorithms=["dsgd", "dsgt"]),
         experiment(
             "squeezed",

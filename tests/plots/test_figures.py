@@ -217,7 +217,7 @@ def test_a_pages_blocks_run_in_order(page, file, tmp_path, monkeypatch):
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL):
         exec(block, namespace)
     assert (tmp_path / file).read_bytes().startswith(b"%PDF")
-    assert set(namespace["results"].cases.status) == {"ok"}
+    assert set((namespace.get("results") or namespace["result"].results).cases.status) == {"ok"}
 
 
 def test_a_varied_constant_is_named_once_and_its_baseline_stays_in_the_panel(results):

@@ -147,7 +147,9 @@ def test_placements(model, placed):
 def test_ordered_targets_and_unequal_curvatures():
     instance = instance_of(dt.Quadratic(placement="ordered", heterogeneity=2, curvature_spread=0.6))
     assert instance.linear.targets == pytest.approx([-3, -2, -1, 0, 1, 2, 3])
-    assert instance.linear.factors == pytest.approx([0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6])
+    assert instance.linear.hessians[:, 0] / instance.linear.curvatures[0] == pytest.approx(
+        [0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6]
+    )
     assert instance.optimum == pytest.approx([0.8])
 
 
@@ -189,7 +191,7 @@ def test_node_numbers_are_not_taken_for_targets(tmp_path):
         (dt.Quadratic, {"targets": [1, 2]}, "targets for 2 agents, but the network has 7"),
         (dt.Quadratic, {"targets": [1, np.nan]}, "finite numbers"),
         (dt.Quadratic, {"targets": [[1, 2], [3]]}, "equal length"),
-        (dt.Quadratic, {"targets": np.ones((N, 3)), "curvatures": [1, 2]}, "3 columns, for 2 curvatures"),
+        (dt.Quadratic, {"targets": np.ones((N, 3)), "curvatures": [1, 2]}, "curvatures has 2 and targets has 3"),
         (dt.Quadratic, {"targets": np.ones(N), "placement": "ordered"}, "Remove placement"),
         (dt.Logistic, {"concentration": 0.1}, "Set split: dirichlet"),
         (dt.Logistic, {"data": np.ones((5, 3))}, "a pair"),

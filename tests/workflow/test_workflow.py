@@ -247,3 +247,18 @@ def test_a_config_named_after_run_is_the_config_and_no_target(tmp_path, monkeypa
     cli.run(["mine.yaml", "--dry-run"])
     cli.run(["--configfile", "mine.yaml", "--dry-run"])
     assert commands[0] == commands[1]
+
+
+def test_a_config_of_comparisons_writes_nothing_about_transient_times(tmp_path):
+    fair = {
+        "name": "fair",
+        "problem": {"kind": "quadratic", "hessians": "graded", "dim": 10, "start": 10, "noise_variance": 0},
+        "algorithms": ["dsgd", {"name": "dsgt", "local_steps": 4}],
+        "step": {"constant": "tuned"},
+        "budget": 100,
+        "networks": [{"topology": "ring", "sizes": [4, 6]}],
+    }
+    snakemake(write_config(tmp_path, fair), tmp_path)
+    stems = {path.stem for path in (tmp_path / "figures").iterdir()}
+    assert stems == {"comparison", "comparison_fair", "speedup_fair", "setups", "report", "generated"}
+    assert table(tmp_path, "comparison").algorithm.tolist() == ["dsgd", "dsgt local_steps=4", "sgd"] * 2

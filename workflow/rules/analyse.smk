@@ -22,6 +22,7 @@ rule transient_times:
         "../scripts/transient_times.py"
 
 
+# It has no outputs if every experiment has a budget or a target, and then never runs.
 rule fit:
     """The fits of K_T against n/gap², and the numbers of the verdict."""
     input:

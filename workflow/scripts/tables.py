@@ -9,4 +9,4 @@ from dsgd_transient.analysis.tables import TABLES
 from dsgd_transient.pipeline.publication import frames_of
 
 cases, references = frames_of(json.loads(Path(snakemake.input.cases).read_bytes()))
-job.write_tables(snakemake.output, lambda name: TABLES[name].derive(cases, references))
+job.write_tables(snakemake.output, lambda name: TABLES[name].of(cases, references))

@@ -11,4 +11,4 @@ records = gathered(job.study, snakemake.input.curves, snakemake.input.references
 job.write(snakemake.output.cases, json.dumps(records).encode())
 
 cases, references = frames_of(records)
-job.write_tables(snakemake.output.tables, lambda name: TABLES[name].derive(cases, references))
+job.write_tables(snakemake.output.tables, lambda name: TABLES[name].of(cases, references))

@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from dsgd_transient.analysis.fits import CASE, TIMES, among, is_approximate, is_exact, is_sampled, log_error, measured
+from dsgd_transient.analysis.fits import (
+    CASE,
+    TIMES,
+    among,
+    is_approximate,
+    is_exact,
+    is_sampled,
+    log_error,
+    measured,
+    with_interval,
+)
 
 FALSE_ALARM = 0.001
 """The chance that sampling alone puts any case of a table in disagreement."""
@@ -18,6 +28,15 @@ CONTEST = ["experiment", "algorithm", "n", "targets"]
 """The networks that share these are ranked together."""
 WORST_CASE, OWN_DATA = "worst case", "own data"
 ROUNDING = 1e-9
+SGD = "sgd"
+"""The `algorithm` of centralized SGD's rows."""
+OUTCOMES = [
+    "step_size",
+    *with_interval("error"),
+    *with_interval("steps_to_target"),
+    "messages_to_target",
+    "bits_to_target",
+]
 
 
 COLUMNS += ["against", "against_status", "against_time", "ratio", "metric"]
@@ -104,3 +123,30 @@ def ranks(table: pd.DataFrame) -> pd.Series:
     reached = ranges.groupby("contest").high.cummax()
     opens_group = ranges.low > reached.groupby(ranges.contest).shift(fill_value=-np.inf)
     return opens_group.groupby(ranges.contest).cumsum().groupby(ranges.contest).rank(method="min")
+
+
+def timed(cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases whose answer is a transient time. The others have a budget or a target."""
+    return cases[cases.budget.isna() & cases.target.isna()]
+
+
+def compared(cases: pd.DataFrame) -> pd.DataFrame:
+    return cases[cases.budget.notna() | cases.target.notna()]
+
+
+def with_centralized(cases: pd.DataFrame) -> pd.DataFrame:
+    """After each setting's algorithms, a row for centralized SGD, from the columns `sgd_…` that they all have."""
+    setting = ["experiment", "topology", "n"]
+    cases = cases.assign(setting_number=cases.groupby(setting, sort=False).ngroup())
+    own_columns = {name: lambda sgd, name=name: sgd[f"sgd_{name}"] for name in [*OUTCOMES, "status", "note"]}
+    names = dict.fromkeys(["algorithm", "algorithm_entry", "algorithm_name"], SGD)
+    labels = dict.fromkeys(["algorithm_label", "algorithm_series"], "centralized SGD")
+    sgd = cases.drop_duplicates([*setting, "engine"]).assign(**own_columns, **names, **labels)
+    return pd.concat([cases, sgd], ignore_index=True).sort_values("setting_number", kind="stable")
+
+
+def methods(cases: pd.DataFrame) -> pd.DataFrame:
+    """Each method's step, its error at the budget, and its cost to the target. `step` is the constant or the scale."""
+    table = with_centralized(compared(cases)).drop(columns="step").rename(columns={"step_size": "step"})
+    columns = [*CASE, "engine", "step", *OUTCOMES[1:], "budget", "target", "tuned", "status", "note", "metric"]
+    return table[[*columns, "entry", "varied", "setting", "algorithm_series", "topology_label"]]

@@ -58,8 +58,7 @@ class Results:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table that applies to these cases, by name."""
-        derived = {name: TABLES[name].derive(self.cases, self.references) for name in table_names(self.cases)}
-        return {name: table.reset_index(drop=True) for name, table in derived.items()} | self.extra
+        return {name: TABLES[name].of(self.cases, self.references) for name in table_names(self.cases)} | self.extra
 
     def curves(self, case: Any) -> pd.DataFrame:
         """The errors of one row of `cases`, indexed by step, as `simulate` returns them."""

@@ -21,7 +21,7 @@ FIT_TABLES = ("ratios", "headline", "joint_fits", "fits", "orders")
 """Every sweep has these. The others compare its cases, and are written where they apply."""
 
 
-SETUP += ["curves", *dict.fromkeys(["step", "metric", "threshold", *Conditions.model_fields])]
+SETUP += ["curves", *dict.fromkeys(["step", "metric", "threshold", *Conditions.model_fields]), "tuned"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class TableKind:
     """From the cases and their references."""
     applies: Callable[[pd.DataFrame], bool] = lambda planned: True
     """From what is known of the cases before they are run."""
+    rows: Callable[[pd.DataFrame], pd.DataFrame] = comparisons.timed
+    """The cases that it is about. Without any, there is no such table."""
+
+    def of(self, cases: pd.DataFrame, references: pd.DataFrame) -> pd.DataFrame:
+        return self.derive(self.rows(cases), references).reset_index(drop=True)
 
 
 def leading(cases: pd.DataFrame) -> pd.DataFrame:
@@ -88,6 +93,13 @@ TABLES = {
             applies=lambda planned: planned.level.notna().any(),
         ),
         TableKind(
+            "comparison",
+            "Each method's step, its error at the budget, and its cost to the target",
+            "algorithms",
+            lambda cases, _: comparisons.methods(cases),
+            rows=comparisons.compared,
+        ),
+        TableKind(
             "agreement",
             "The cases that two engines measured",
             "checks",
@@ -106,10 +118,11 @@ TABLES = {
             "Each case's step size, heterogeneity, noise and stored curves",
             "cases",
             lambda cases, _: cases[SETUP],
+            rows=lambda cases: cases,
         ),
     )
 }
 
 
 def table_names(planned_cases: pd.DataFrame) -> list[str]:
-    return [name for name, table in TABLES.items() if table.applies(planned_cases)]
+    return [name for name, table in TABLES.items() if len(rows := table.rows(planned_cases)) and table.applies(rows)]

@@ -8,12 +8,12 @@ import pandas as pd
 from dsgd_transient.analysis.fits import TIMES, Z95, log_error, power_of_n
 from dsgd_transient.claims.published import PUBLISHED, Progression, PublishedClaim
 from dsgd_transient.engines.catalogue import suited_engine
-from dsgd_transient.engines.measure import measure
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.exponents import LITERATURE_TOLERANCE, compare_exponent, slope_weights
 from dsgd_transient.networks.building import network
 from dsgd_transient.trials.estimates import Goal
 from dsgd_transient.trials.trial import Trial
+from dsgd_transient.tuning.envelope import measure_or_tune
 
 VERDICTS = {"below": "slack", "equal": "attained", "above": "exceeded"}
 GOAL = Goal(runs=128)
@@ -27,16 +27,17 @@ def frames() -> dict[str, pd.DataFrame]:
 
 
 def transient_times(claim: PublishedClaim, progression: Progression) -> Iterator[dict[str, object]]:
-    """K_T at each size, with this project's default step, metric and threshold."""
+    """K_T at each size, in a tuned claim's own step and metric, and otherwise in this project's defaults."""
     for n in progression.sizes:
         trial = Trial.of(
             claim.problem,
             network(progression.topology, n, weights=progression.weights),
             {"name": claim.algorithm, **claim.constants},
             local_steps=progression.local_steps(n),
+            **({"step": {"constant": "tuned"}, "metric": "objective"} if claim.tuned else {}),
         )
         engine = suited_engine(trial)
-        estimate = measure(engine.load(), trial, GOAL, Workspace()).estimate
+        estimate = measure_or_tune(engine, trial, GOAL, Workspace())[0].estimate
         yield {
             "method": claim.method,
             "topology": progression.topology,
@@ -51,9 +52,9 @@ def transient_times(claim: PublishedClaim, progression: Progression) -> Iterator
 
 def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame) -> dict[str, object]:
     """Both orders are slopes against ln n over the same sizes, the claim's with each network's true gap."""
-    if not (series.status == "ok").all():
+    if not series.status.isin(["ok", "no_transient"]).all():
         raise RuntimeError(f"{claim.method} on {progression.topology} has no order: its cases are {set(series.status)}")
-    claimed, (measured, reach) = power_of_n(claim.order, series), measured_power(series)
+    claimed, (measured, reach) = power_of_n(claim.order, series), measured_power(series, claim.tuned)
     ends = {verdict(claimed, measured - reach), verdict(claimed, measured + reach)} - {verdict(claimed, measured)}
     return {
         "method": claim.method,
@@ -76,10 +77,15 @@ def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame
     }
 
 
-def measured_power(series: pd.DataFrame) -> tuple[float, float]:
-    """The slope over these very sizes, and half its 95% interval. Only sampling makes it uncertain."""
-    weights = slope_weights(series.n)
-    return weights @ np.log(series.transient_time), Z95 * float(np.linalg.norm(weights * log_error(series)))
+def measured_power(series: pd.DataFrame, tuned: bool) -> tuple[float, float]:
+    """The slope over these very sizes, and half its 95% interval. Only sampling makes it uncertain.
+
+    A constant step leaves an error of order ln K/K where a shrinking one leaves 1/K. Claims for such a step hold up to
+    that logarithm, so it is divided out.
+    """
+    weights, times = slope_weights(series.n), series.transient_time.clip(lower=1)
+    times = times / np.log(times.clip(lower=np.e)) if tuned else times
+    return weights @ np.log(times), Z95 * float(np.linalg.norm(weights * log_error(series)))
 
 
 def verdict(claimed: float, measured: float) -> str:

@@ -34,12 +34,12 @@ def progressions(
 
 LARGE = progressions(ring=(64, 128, 256), grid=(144, 324, 784), expander=(256, 512, 1024))
 SIMULATED = progressions(ring=(12, 18, 27), grid=(16, 36, 64), expander=(32, 64, 128))
+SMALL: dict[str, Any] = {"ring": (16, 32, 64), "grid": (16, 36, 64), "expander": (24, 48, 96)}
+"""Unequal Hessians make the exact engine carry all the agents in one block, for some hundred step sizes."""
 CHANGING = [
-    *progressions(
-        ring=(32, 64, 128), grid=(36, 64, 144), expander=(32, 64, 128), local_steps=lambda n: 4, words="4 local steps"
-    ),
-    Progression("complete", (32, 64, 128), "metropolis", local_steps=lambda n: n // 4, words="n/4 local steps"),
-    Progression("one_peer_exponential", (256, 512, 1024)),
+    *progressions(**SMALL, local_steps=lambda n: 4, words="4 local steps"),
+    Progression("complete", (16, 32, 64), "metropolis", local_steps=lambda n: n // 4, words="n/4 local steps"),
+    Progression("one_peer_exponential", (16, 32, 64)),
 ]
 
 
@@ -59,6 +59,8 @@ class PublishedClaim:
     problem: Quadratic = field(default_factory=Quadratic)
     instance: str = "hard instance"
     progressions: list[Progression] = field(default_factory=lambda: LARGE)
+    tuned: bool = False
+    """Whether it is stated for f(x̄) − f*, with a constant step that is tuned to the horizon."""
 
     @property
     def order(self) -> Order:
@@ -67,7 +69,12 @@ class PublishedClaim:
         return order
 
 
-TUNED = "f(x̄) − f*, with a constant step tuned to the horizon"
+TUNED: dict[str, Any] = {
+    "tuned": True,
+    "problem": Quadratic(curvature_spread=0.5, start=1),
+    "instance": "hard instance with curvatures up to 50% off their mean, started 1 from x*",
+    "difference": "measured in its own step and metric; the order is that of K_T/ln K_T",
+}
 
 PUBLISHED = [
     PublishedClaim("DSGD", "1906.02702", "n/gap²", "yes", "abstract; the chapter"),
@@ -112,18 +119,19 @@ PUBLISHED = [
         "Gradient tracking",
         "2202.03836",
         "n/gap",
-        "no",
+        "yes",
         "derived from its theorem",
         algorithm="dsgt",
-        difference=f"{TUNED}; up to logarithms, for lazy weights",
+        progressions=progressions(**SMALL),
+        **TUNED,
     ),
     PublishedClaim(
         "DSGD, changing networks",
         "2003.10422, 2110.13363",
         "n/gap²",
-        "no",
+        "as far as known",
         "derived from a second-hand statement",
-        difference=TUNED,
         progressions=CHANGING,
+        **TUNED,
     ),
 ]

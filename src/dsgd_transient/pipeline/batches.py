@@ -49,6 +49,8 @@ class Batch:
     @property
     def parts(self) -> int:
         """The number of jobs that share the runs."""
+        if all(row.case.compares or row.case.tuned for row in self.rows):
+            return 1
         if runs_per_job := self.preview.study.experiments[self.rows[0].label.experiment].runs_per_job:
             return math.ceil(self.runs / (LANES * math.ceil(runs_per_job / LANES)))
         seconds = sum(self.preview.cost(row).seconds for row in self.rows)

@@ -14,7 +14,7 @@ from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
 from dsgd_transient.settings import File, Settings
-from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.estimates import Endpoint, Goal
 from dsgd_transient.trials.trial import Conditions, Trial
 
 EngineName = Literal[*ENGINES]  # type: ignore[valid-type]
@@ -69,7 +69,7 @@ class ObjectSource(NetworkSource):
         return self.built
 
 
-class Case(Conditions, Goal):
+class Case(Conditions, Goal, Endpoint):
     problem: AnyProblem
     network: NetworkSource
     algorithm: AnyAlgorithm
@@ -82,6 +82,15 @@ class Case(Conditions, Goal):
     @property
     def goal(self) -> Goal:
         return Goal(**keys_of(Goal, self))
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """As they are in force, with the algorithm's own."""
+        return keys_of(Conditions, self) | self.algorithm.conditions
+
+    @property
+    def tuned(self) -> bool:
+        return bool(self.conditions["step"] and self.conditions["step"].is_tuned)
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

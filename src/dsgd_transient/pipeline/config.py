@@ -25,7 +25,7 @@ from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
 from dsgd_transient.problems.instance import NamedProblem
 from dsgd_transient.settings import File, Positive, Settings, Whole
-from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.estimates import Endpoint, Goal
 from dsgd_transient.trials.trial import Conditions
 
 NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -131,7 +131,7 @@ def object_or_keys(entry: Any) -> Any:
     return entry
 
 
-class Experiment(Conditions, Goal):
+class Experiment(Conditions, Goal, Endpoint):
     name: Text = Field(min_length=1)
     title: Text = ""
     replication: bool = False

@@ -2,21 +2,28 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
+from typing import Any
+
+import numpy as np
 
 from dsgd_transient.claims.catalogue import LEDGERS
-from dsgd_transient.engines import measure
+from dsgd_transient.engines.measure import gather
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation import LANES
 from dsgd_transient.engines.simulation.sizes import expected_runs
 from dsgd_transient.errors import located
 from dsgd_transient.pipeline.case import Case
-from dsgd_transient.pipeline.columns import result_columns
+from dsgd_transient.pipeline.columns import comparison_columns, result_columns
 from dsgd_transient.pipeline.provenance import OWN_CODE, ChangedError, Keys, Sources, Watch, as_json, own_code
 from dsgd_transient.pipeline.store import Store, curves_file
 from dsgd_transient.pipeline.study import Row, Study
 from dsgd_transient.theory.closed_form import predicted
 from dsgd_transient.trials.trial import Trial
+from dsgd_transient.tuning.envelope import measure_or_tune
+from dsgd_transient.tuning.outcome import Outcome, outcome, side_by_side
+from dsgd_transient.tuning.search import Method
 
 Progress = Callable[[int], None]
 
@@ -27,6 +34,7 @@ class Measurer:
     def __init__(self, study: Study, sources: Sources, store: Store) -> None:
         self.study, self.sources, self.store, self.watch = study, sources, store, Watch(study.files)
         self.own_code, self.keys = cache(self.own_code_of), cache(self.keys_of)
+        self.centralized: dict[tuple[str, str, int, str], Outcome] = {}
 
     def own_code_of(self, row: Row) -> str | None:
         with located(str(row)):
@@ -48,15 +56,31 @@ class Measurer:
         with located(str(row)):
             trial = self.trial(row)
             workspace = Workspace(threads, progress, keys and self.store.runs(keys.runs))
-            found = measure.measure(case.kind.load(), trial, case.goal, workspace)
-            result = result_columns(case, trial, found.estimate, predicted(trial, case.threshold))
+            curves, result = (self.compared if case.compares else self.timed)(row, trial, workspace)
             self.watch.check()
-        if case.kind.sampled:
-            result["runs"] = found.curves.runs
-        file = curves_file(found.curves, settings=settings_of(case), result=result, versions=self.sources.versions)
+        file = curves_file(curves, settings=settings_of(case), result=result, versions=self.sources.versions)
         if keys:
             self.store.put(keys.case, file)
         return file
+
+    def timed(self, row: Row, trial: Trial, workspace: Workspace) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """The curves and the columns of a case whose answer is K_T."""
+        case = row.case
+        found, schedule = measure_or_tune(case.kind, trial, case.goal, workspace)
+        prediction = predicted(trial, case.threshold)
+        result = result_columns(
+            case, replace(trial, schedule=schedule) if trial.tuned else trial, found.estimate, prediction
+        )
+        return found.curves.columns(), result | {"runs": found.curves.runs * case.kind.sampled}
+
+    def compared(self, row: Row, trial: Trial, workspace: Workspace) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """The same for a case with a budget or a target. The algorithms of one setting share centralized SGD."""
+        case, method = row.case, Method.of(row.case.kind, trial, row.case.runs, workspace)
+        setting = row.label.variant, row.label.topology, row.n, case.engine
+        if setting not in self.centralized:
+            self.centralized[setting] = outcome(method.sgd().with_step(case.step), case, case.goal)
+        own, sgd = outcome(method, case, case.goal), self.centralized[setting]
+        return side_by_side(own, sgd), comparison_columns(case, own, sgd) | {"runs": method.runs * case.kind.sampled}
 
     def head_start(self, row: Row, part: int, parts: int, threads: int, progress: Progress) -> range:
         """Simulate one share of a case's runs into the store, and return their numbers.
@@ -64,7 +88,7 @@ class Measurer:
         They go on until they establish a crossing of their own. The whole case later extends any that fall short.
         """
         case, keys = row.case, self.keys(row)
-        if keys is None or self.finished(row):
+        if keys is None or self.finished(row) or case.compares or case.tuned:
             return range(0)
         with located(str(row)):
             trial = self.trial(row)
@@ -72,7 +96,7 @@ class Measurer:
             size = LANES * math.ceil(runs / parts / LANES)
             if numbers := range(runs)[part * size : (part + 1) * size]:
                 workspace = Workspace(threads, progress, self.store.runs(keys.runs))
-                measure.gather(case.kind.load(), trial, case.goal, workspace, numbers)
+                gather(case.kind.load(), trial, case.goal, workspace, numbers)
         return numbers
 
     def trial(self, row: Row) -> Trial:

@@ -13,6 +13,8 @@ from dsgd_transient.pipeline.study import Row
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.instance import counted
 from dsgd_transient.progress import OPERATIONS_PER_SECOND, duration, shortfall
+from dsgd_transient.tuning.outcome import operations
+from dsgd_transient.tuning.search import require_tunable
 
 MAX_WARNINGS = 10
 
@@ -41,13 +43,15 @@ class Preview:
             engine.require(trial)
             if case.kind.sampled and (reason := size_obstacle(trial, case.runs)):
                 raise InputError(reason)
-            seconds = engine.operations(trial, case.goal) / OPERATIONS_PER_SECOND
+            if case.compares or case.tuned:
+                require_tunable(case.kind, trial)
+            seconds = operations(case.kind, trial, case, case.goal) / OPERATIONS_PER_SECOND
         runs = expected_runs(trial, case.goal) if case.kind.sampled else 0
         size = 2 * state_bytes(trial, runs) + 1e5 * runs if runs else 2e9
         size += 40 * sum(rows.size for rows in trial.instance.rows)
         size += 0 if trial.network.mixing.circulant else 40 * row.n**2
         data = trial.instance.facts.get("data", "") if files_in([case]) else ""
-        warning = shortfall(trial, case.goal, "engines: [{}]") if runs else ""
+        warning = shortfall(trial, case.goal, "engines: [{}]") if runs and not (case.compares or case.tuned) else ""
         return Cost(seconds, 1000 + round(size / 1e6), runs, (trial.network.summary, str(data)), warning)
 
     def unfinished(self) -> list[Row]:

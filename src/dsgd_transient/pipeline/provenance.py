@@ -22,9 +22,9 @@ from pydantic import BaseModel
 from dsgd_transient.errors import InputError
 from dsgd_transient.fingerprint import fingerprint
 from dsgd_transient.networks.network import Network
-from dsgd_transient.pipeline.case import Case, is_builtin, keys_of
+from dsgd_transient.pipeline.case import Case, is_builtin
 from dsgd_transient.seeds import digest
-from dsgd_transient.trials.trial import Conditions, Trial
+from dsgd_transient.trials.trial import Trial
 
 PACKAGE = Path(__file__).parents[1]
 DRAWING_FOLDERS = ("plots", "report")
@@ -79,7 +79,7 @@ class Sources:
             return [path.suffixes, self.files[str(path)]]
 
         rule = [case.algorithm.name, case.algorithm.model_extra] if is_builtin(case.algorithm) else None
-        trial = as_json([case.problem, case.network, rule, keys_of(Conditions, case)], by_content)
+        trial = as_json([case.problem, case.network, rule, case.conditions], by_content)
         runs = digest(self.computing, trial, own_code)
         return Keys(runs, digest(runs, as_json(case, lambda path: path.name)))
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from dsgd_transient.analysis.comparisons import OWN_DATA, WORST_CASE
+from dsgd_transient.analysis.comparisons import OUTCOMES, OWN_DATA, WORST_CASE
 from dsgd_transient.analysis.results import Results
 from dsgd_transient.analysis.tables import CASE_TABLES, FIT_TABLES, REPORT_FILES, table_names
 from dsgd_transient.claims.catalogue import LEDGERS
@@ -26,7 +26,8 @@ from dsgd_transient.report.formats import SUFFIXES
 from dsgd_transient.trials.curves import indexed_by_step
 
 NUMBERS = ["level", "horizon", "step_scale", "step_offset", "step_power", "transient_time", "ci_low", "ci_high"]
-TEXTS = ["data", "scaling", "curves"]
+NUMBERS += ["budget", "target", *OUTCOMES, *(f"sgd_{name}" for name in OUTCOMES)]
+TEXTS = ["sgd_status", "sgd_note", "data", "scaling", "curves"]
 TARGETS = {"slowest": WORST_CASE, "held": OWN_DATA, "": ""}
 
 Record = dict[str, Any]
@@ -80,11 +81,11 @@ class Publication:
 
     @property
     def case_tables(self) -> list[str]:
-        return self.table_files(CASE_TABLES)
+        return self.table_files(name for name in table_names(self.planned) if name in CASE_TABLES)
 
     @property
     def fit_tables(self) -> list[str]:
-        return self.table_files(FIT_TABLES)
+        return self.table_files(name for name in table_names(self.planned) if name in FIT_TABLES)
 
     @cached_property
     def comparison_tables(self) -> list[str]:
@@ -138,7 +139,7 @@ def planned_cases(study: Study, experiments: Collection[str]) -> pd.DataFrame:
     """The columns of `cases` that decide which tables and figures there are. They are known before anything runs."""
     rows = study.rows_of(experiments)
     records = [planned_columns(row.case, study.networks) | row.label.columns | {"n": row.n} for row in rows]
-    return pd.DataFrame(records).astype({"level": float, "step_power": float})
+    return pd.DataFrame(records).astype(dict.fromkeys(["level", "step_power", "budget", "target"], float))
 
 
 def gathered(

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dsgd_transient.atomic import write_bytes
 from dsgd_transient.errors import InputError
-from dsgd_transient.trials.curves import Curves
 
 STORE = "results/store"
 
@@ -44,11 +44,11 @@ class Store:
         write_bytes(self.folder / "finished" / key, hashlib.sha256(content).digest() + content)
 
 
-def curves_file(curves: Curves, **attributes: Any) -> bytes:
+def curves_file(curves: dict[str, np.ndarray], **attributes: Any) -> bytes:
     # pa.array would import pandas, which doubles the cost of a short job.
     columns = {
         name: pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
-        for name, values in curves.columns().items()
+        for name, values in curves.items()
     }
     metadata = {KEY: json.dumps({"format_version": FORMAT_VERSION, **attributes})}
     file = pa.BufferOutputStream()

@@ -17,7 +17,7 @@ from dsgd_transient.pipeline.config import Config, Experiment, NetworkObject, Ne
 from dsgd_transient.pipeline.provenance import files_in
 from dsgd_transient.pipeline.variants import Variant, variants
 from dsgd_transient.settings import validated
-from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.estimates import Endpoint, Goal
 from dsgd_transient.trials.trial import Conditions
 
 MAX_CASES = 20_000
@@ -83,7 +83,8 @@ class Row:
 class Study:
     """A validated config, with a row for each of its cases. Relative paths start from `folder`."""
 
-    def __init__(self, values: dict[str, Any], folder: Path) -> None:
+    def __init__(self, values: dict[str, Any], folder: Path, adds_references: bool = True) -> None:
+        self.adds_references = adds_references
         self.config, self.folder = validated(Config, values, folder), folder.absolute()
         if (total := sum(experiment.case_count for experiment in self.config.experiments)) > MAX_CASES:
             raise InputError(f"there are {total:,} cases, and the limit is {MAX_CASES:,}. Split the config")
@@ -107,7 +108,7 @@ class Study:
                 if variant.name in names:
                     raise InputError(f"experiments: {variant.name!r} appears twice once vary is expanded. Rename one")
                 names.add(variant.name)
-                rows += with_ranks(list(self.variant_rows(variant, experiment, where)))
+                rows += with_ranks(list(self.variant_rows(variant, experiment, where)), self.adds_references)
             yield from with_places(rows, self.safe_names[experiment.name])
 
     def variant_rows(self, variant: Variant, unvaried: Experiment, where: str) -> Iterator[Row]:
@@ -178,9 +179,9 @@ def ledger_frames(ledger: str) -> list[str]:
 
 def entry_cases(experiment: Experiment, entry: Networks) -> Iterator[tuple[Case, int]]:
     """Each with the position of its algorithm."""
-    shared: dict[str, Any] = (
-        keys_of(Conditions, experiment) | keys_of(Goal, experiment) | {"problem": experiment.problem}
-    )
+    shared: dict[str, Any] = {"problem": experiment.problem}
+    for keys in (Conditions, Goal, Endpoint):
+        shared |= keys_of(keys, experiment)
     unsampled = {key: Goal.model_fields[key].default for key in SAMPLING}
     for source in entry.sources(experiment.weights if "weights" in experiment.model_fields_set else None):
         for position, algorithm in enumerate(experiment.algorithms):
@@ -201,12 +202,13 @@ def family_names(entry: Networks, experiment: Experiment) -> tuple[str, str] | N
     )
 
 
-def with_ranks(variant: list[Row]) -> Iterator[Row]:
+def with_ranks(variant: list[Row], with_references: bool) -> Iterator[Row]:
     networks = {(row.label.topology, row.n) for row in variant}
     rivals = Counter(n for _, n in networks)
     alone = {row.n for row in variant if len(networks) == 1 or not row.case.network.topology}
     for row in variant:
-        has_references = row.n in alone and not row.label.varied
+        has_references = row.n in alone and not (row.label.varied or row.case.compares or row.case.tuned)
+        has_references &= with_references
         yield replace(
             row, label=replace(row.label, ranked=has_references or rivals[row.n] >= MIN_RANKED), alone=has_references
         )

@@ -60,7 +60,10 @@ def sweep(
     # An object is taken apart, since it may remember what a file held earlier.
     is_path = isinstance(config, str | os.PathLike)
     written = read_configs([Path(config)]) if is_path else Written(as_given(config), Path.cwd())  # type: ignore[arg-type]
-    study = Study(written.values, written.folder)
+    return results_of(Study(written.values, written.folder), execution, folder)
+
+
+def results_of(study: Study, execution: Execution, folder: str | os.PathLike | None = None) -> Results:
     with threadpool_limits(1, user_api="blas"):  # The last digits depend on how many threads there are.
         if folder is not None:
             return measured(study, Path(folder).absolute(), execution)

@@ -12,10 +12,10 @@ from dsgd_transient.errors import InputError
 from dsgd_transient.pipeline.config import Experiment, given
 from dsgd_transient.problems.catalogue import PROBLEMS
 from dsgd_transient.settings import validated
-from dsgd_transient.trials.estimates import Goal
+from dsgd_transient.trials.estimates import Endpoint, Goal
 from dsgd_transient.trials.trial import Conditions
 
-PLAIN_KEYS = ("weights", *Conditions.model_fields, *Goal.model_fields)
+PLAIN_KEYS = ("weights", *Conditions.model_fields, *Goal.model_fields, *Endpoint.model_fields)
 STEP_KEEPS = {
     "scale": ("offset", "power"),
     "offset": ("scale", "theta", "power"),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TRANSIENT_TIMES = "dsgd_transient.plots.transient_times"
+COMPARISONS = "dsgd_transient.plots.comparisons"
 ERROR_CURVES = "dsgd_transient.plots.error_curves"
 NETWORKS_AND_LEDGERS = "dsgd_transient.plots.networks_and_ledgers"
 
@@ -76,13 +77,17 @@ class Experiment:
     @cached_property
     def leading(self) -> bool:
         """It is in the law's own setting: fixed symmetric networks, with nothing varied."""
-        return all(self.cases.modal) and (self.single or (self.scaled and not self.varied))
+        return (
+            all(self.cases.modal) and not any(self.cases.tuned) and (self.single or (self.scaled and not self.varied))
+        )
 
     @cached_property
     def followed(self) -> bool:
         """Its errors are worth following step by step: it has one network, several algorithms, or simulates."""
         simulated = set(self.cases.topology[self.sampled]) == set(self.cases.topology)
-        return self.topics <= {"sensitivity"} and (self.single or self.compared or simulated)
+        return (
+            self.topics <= {"sensitivity"} and not any(self.cases.tuned) and (self.single or self.compared or simulated)
+        )
 
     @cached_property
     def sampled(self) -> "pd.Series":
@@ -147,10 +152,17 @@ KINDS = (
         "scaling",
         "law",
         ("scaling",),
-        (lambda each: each.scaled,),
+        (lambda each: each.scaled and not any(each.cases.tuned),),
         "K_T against the number of agents. Dotted lines are n/gap² itself, so they run parallel to K_T where the law "
         "is sharp. Where a topology has three sizes or more, the legend gives the power of n fitted to each.",
         per_experiment=True,
+    ),
+    FigureKind(
+        "tuned",
+        "algorithms",
+        ("law", "law_ratio"),
+        (lambda each: any(each.cases.tuned) and each.scaled,),
+        f"The tuned transient time, with each method at its best step for each K. {LAW}",
     ),
     FigureKind(
         "data",
@@ -250,6 +262,28 @@ KINDS = (
         "and some bounds are for another step or metric.",
     ),
     FigureKind(
+        "comparison",
+        "algorithms",
+        ("comparison",),
+        (every,),
+        "Each method's error against the steps, with centralized SGD's. A tuned step is the best for the budget, or "
+        "without one for the target. Bands on simulated curves are 95% intervals.",
+        per_experiment=True,
+        of_times=False,
+        module=COMPARISONS,
+    ),
+    FigureKind(
+        "speedup",
+        "algorithms",
+        ("speedup",),
+        (lambda each: each.cases.budget.notna().all() and each.cases.groupby("topology").n.nunique().max() > 1,),
+        "The error at the budget against the number of agents. A method has the linear speed-up of centralized SGD for "
+        "as long as it follows SGD's line.",
+        per_experiment=True,
+        of_times=False,
+        module=COMPARISONS,
+    ),
+    FigureKind(
         "compression",
         "algorithms",
         ("compression", "compression_bits"),
@@ -315,11 +349,18 @@ class PlannedFigure:
 
 def planned_figures(cases: "pd.DataFrame", claims: bool = False, literature: bool = False) -> list[PlannedFigure]:
     """The figures that these cases call for, in the order of the report."""
-    experiments = [Experiment(str(name), members) for name, members in cases.groupby("entry", sort=False)]
+    from dsgd_transient.analysis.comparisons import compared, timed
+
+    def experiments_of(rows: "pd.DataFrame") -> list[Experiment]:
+        return [Experiment(str(name), members) for name, members in rows.groupby("entry", sort=False)]
+
+    with_times, with_endpoints = experiments_of(timed(cases)), experiments_of(compared(cases))
     asked = {"": True, "claims": claims, "literature": literature}
     planned = []
     for kind in KINDS:
-        shown = kind.shown_of(experiments)
+        shown = kind.shown_of(
+            with_endpoints if kind.module == COMPARISONS else with_times or with_endpoints * bool(kind.ledger)
+        )
         if not (shown and asked[kind.ledger]):
             continue
         files = {kind.name: shown}

@@ -165,7 +165,7 @@ def draw_rate(panel: Panel, ax: Axes, column: str, power: int) -> None:
 
 def errors_layout(whole: Panel) -> Layout:
     parts = largest_networks(whole).split("experiment", "topology", "n")
-    if any(len(part.cases) > 1 for part in parts):
+    if len(parts) <= 2 and any(len(part.cases) > 1 for part in parts):
         panels = [(each, part) for part in parts for each in (errors, bits, error_ratio)]
         return Layout(panels, columns=2, height=2.5, wide=error_ratio, own_legends=True)
     return Layout([(errors, part) for part in parts], height=2.0, own_legends=True)

@@ -47,6 +47,7 @@ AXES = {
     "link_failure": "failure rate of links $p$",
     "seed": "one point for each seed",
     "batch": "batch size",
+    "final_error": "error at the budget",
 }
 
 SETTINGS = {

@@ -10,11 +10,12 @@ import pandas as pd
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 
-from dsgd_transient.analysis.comparisons import most_trusted
+from dsgd_transient.analysis.comparisons import compared, most_trusted, timed, with_centralized
 from dsgd_transient.analysis.fits import CASE, is_exact, is_sampled
 from dsgd_transient.analysis.results import Results
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.families import FAMILIES
+from dsgd_transient.plots.catalogue import COMPARISONS
 from dsgd_transient.plots.drawing import (
     COLOURS,
     MARKERS,
@@ -68,8 +69,10 @@ class Panel:
     """The cases of all panels. Colours are dealt among these, so that they agree from one panel to the next."""
 
     @classmethod
-    def of(cls, results: Results, style: FigureStyle, experiments: Iterable[str] | None = None) -> "Panel":
-        cases = results.cases if experiments is None else results.cases[results.cases.entry.isin(experiments)]
+    def of(cls, results: Results, style: FigureStyle, module: str, experiments: Iterable[str] | None = None) -> "Panel":
+        """The cases that the figures of a `module` are about: those with a budget or a target, or the others."""
+        cases = with_centralized(compared(results.cases)) if module == COMPARISONS else timed(results.cases)
+        cases = cases if experiments is None else cases[cases.entry.isin(experiments)]
         labels = Labels(style)
         cases = tidy(cases, labels)
         return cls(results, labels, cases, cases)
@@ -233,7 +236,7 @@ def public(
             if not hasattr(results, "cases") or not isinstance(ax, Axes | None):
                 raise InputError(f"call {draw.__name__}(results, ax) with what dt.sweep returned, and one Axes")
             style = style if isinstance(style, FigureStyle) else validated(FigureStyle, style or {})
-            panel = Panel.of(results, style)
+            panel = Panel.of(results, style, draw.__module__)
             panel = (rows(panel) if rows else panel).where(**where)
             if ax is None:
                 ax = pyplot.subplots(figsize=(style.width, 0.5 * style.width), layout="constrained")[1]

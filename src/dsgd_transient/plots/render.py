@@ -40,7 +40,7 @@ def figure_files(planned: PlannedFigure, results: Results, style: FigureStyle) -
 
 def drawn(planned: PlannedFigure, results: Results, style: FigureStyle) -> Figure:
     """The figure, laid out. Its height follows from its panels, titles and legends."""
-    whole = Panel.of(results, style, planned.entries)
+    whole = Panel.of(results, style, planned.module, planned.entries)
     layout: Layout = import_module(planned.module).LAYOUTS[planned.kind](whole)
     panels = layout.panels[:MAX_PANELS]
     zoom = style.font_size / USUAL_FONT_SIZE

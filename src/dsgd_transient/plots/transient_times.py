@@ -399,6 +399,7 @@ def shares_layout(whole: Panel) -> Layout:
 LAYOUTS = {
     "law": law_layout,
     "data": law_layout,
+    "tuned": law_layout,
     "scaling": scaling_layout,
     "algorithms": algorithms_layout,
     "sensitivity": lambda whole: sensitivity_layout(on_topic(whole, "sensitivity")),

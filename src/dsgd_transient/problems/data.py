@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from dsgd_transient.errors import InputError
+from dsgd_transient.fingerprint import fingerprint
 from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.instance import MAX_DIM, Instance, NamedProblem
 from dsgd_transient.problems.models import MAX_DIAGONALISED
@@ -169,9 +170,21 @@ class DataProblem(NamedProblem):
 
         return load_dataset(self.data, Columns(self.label, self.ignore, self.keep, self.sheet), self.labelled)
 
+    @cached_property
+    def last_instance(self) -> dict[str, Instance]:
+        """Solving for the optimum is the costly part, and consecutive cases differ only in their algorithm or graph."""
+        return {}
+
     def __call__(self, network: Network, rng: np.random.Generator) -> Instance:
+        order, sizes = share_out(self.dataset, network.n, self.split, self.concentration, rng)
+        settings = [getattr(self, key) for key in type(self).model_fields if key != "data"]
+        if (key := str(fingerprint([order, sizes, settings]))) not in self.last_instance:
+            self.last_instance.clear()
+            self.last_instance[key] = self.instance(order, sizes)
+        return self.last_instance[key]
+
+    def instance(self, order: np.ndarray, sizes: np.ndarray) -> Instance:
         data = self.dataset
-        order, sizes = share_out(data, network.n, self.split, self.concentration, rng)
         features = np.column_stack([data.features[order], np.ones(len(order))])
         if self.scale:
             largest = np.maximum(features.max(axis=0), -features.min(axis=0))
@@ -209,7 +222,7 @@ class DataProblem(NamedProblem):
             step=step,
             curvature_range=(self.penalty, objective.smoothness()),
             excess=partial(objective.excess, optimum),
-            model=partial(LossModel, objective, optimum),
+            model=cache(partial(LossModel, objective, optimum)),
         )
 
     def step_without_optimum(self, objective: Objective) -> Step:

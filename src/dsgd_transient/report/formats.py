@@ -3,12 +3,22 @@
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dsgd_transient.analysis.fits import is_approximate, with_interval
 
 SUFFIXES = (".csv", ".md", ".tex")
-STEP_COUNTS = ("transient_time", "ci_low", "ci_high", "exact", "against_time")
+SETTINGS_ACROSS = 3
+STEP_COUNTS = (
+    "transient_time",
+    "ci_low",
+    "ci_high",
+    "exact",
+    "against_time",
+    *with_interval("steps_to_target"),
+    "budget",
+)
 THREE_PLACES = ("slope", "n_exponent", "gap_exponent", "order", "published", "ratio", "tightness")
 PLACES = {"decades": 1, "z": 1} | dict.fromkeys(["claimed_order", *with_interval("measured_order")], 2)
 ENGINE_OF = {"transient_time": "engine", "against_time": "against"}
@@ -20,7 +30,7 @@ FORMULA = re.compile(r"(?=[=+\-@\t\r])(?![+-]?[\d.]+(e[+-]?\d+)?$)")
 
 
 def table_files(name: str, table: pd.DataFrame) -> dict[str, bytes]:
-    forms = (csv, markdown, latex)
+    forms = (csv, markdown, comparison_latex if name == "comparison" else latex)
     return {name + suffix: form(table).encode() for suffix, form in zip(SUFFIXES, forms, strict=True)}
 
 
@@ -92,3 +102,76 @@ def csv(table: pd.DataFrame) -> str:
     guarded = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell)
     names = {name: guarded[name] for name in table.select_dtypes(["str", "object"])}
     return table.assign(**names | counts).to_csv(index=False, float_format="%.10g", lineterminator="\n")
+
+
+def comparison_latex(table: pd.DataFrame) -> str:
+    """Methods against settings, in tabulars that fit a page of 345 pt.
+
+    One setting has all its measures side by side.
+    """
+    blocks = []
+    for _, rows in table.groupby("entry", sort=False):
+        rows = rows.assign(heading=setting_headings(rows), method=rows.algorithm_series.map(latex_text))
+        cells = rows[["heading", "method"]].assign(**measure_cells(rows))
+        measures = list(cells.columns[2:])
+        if rows.heading.nunique() == 1:
+            blocks.append(tabular(cells.set_index("method")[measures], "Method"))
+            continue
+        for measure in measures:
+            wide = cells.pivot_table(measure, "method", "heading", aggfunc="first", sort=False).fillna("")
+            for first in range(0, wide.shape[1], SETTINGS_ACROSS):
+                blocks.append(tabular(wide.iloc[:, first : first + SETTINGS_ACROSS], measure))
+    return "\n\\medskip\n\n".join(blocks)
+
+
+def setting_headings(rows: pd.DataFrame) -> list[str]:
+    """What tells the settings of one experiment apart."""
+    parts = pd.DataFrame(
+        {
+            "varied": (rows.varied.str.rpartition(".")[2].str.replace("_", " ") + " " + rows.setting).str.strip(),
+            "topology": rows.topology_label,
+            "n": "n = " + rows.n.map("{:,}".format),
+            "engine": rows.engine,
+        }
+    )
+    return [latex_text(", ".join(words)) for words in parts.loc[:, parts.nunique() > 1].to_numpy()]
+
+
+def measure_cells(rows: pd.DataFrame) -> dict[str, list[str]]:
+    """A cell for each row under each heading that applies. An interval is its longer side, as a share of the value."""
+
+    def cells(name: str) -> list[str]:
+        value = rows[name]
+        margin = np.maximum(rows.get(f"{name}_high", value) - value, value - rows.get(f"{name}_low", value)) / value
+        return [
+            latex_number(each) + rf"\,$\pm${100 * share:.0f}\%" * (share >= 0.005) if pd.notna(each) else "--"
+            for each, share in zip(value, margin, strict=True)
+        ]
+
+    headings = {"Step": "step", "Error": "error", "Steps to target": "steps_to_target"}
+    headings |= {"Bits to target": "bits_to_target", "Transient time": "transient_time"}
+    return {heading: cells(name) for heading, name in headings.items() if name in rows and rows[name].notna().any()}
+
+
+def latex_number(value: float) -> str:
+    r"""
+    >>> print(latex_number(5517.0), latex_number(0.0615), latex_number(5.164e-5))
+    5,517 0.0615 $5.16{\cdot}10^{-5}$
+    """
+    if value == 0 or 0.01 <= abs(value) < 1e6:
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    digits, power = f"{value:.2e}".split("e")
+    return rf"${digits}{{\cdot}}10^{{{int(power)}}}$"
+
+
+def tabular(cells: pd.DataFrame, corner: str) -> str:
+    """Cells that are LaTeX already, with their index as the first column. Names and headings wrap."""
+    width = 78 if cells.shape[1] <= SETTINGS_ACROSS else 62
+    head = [corner, *(rf"\parbox[b]{{{width}pt}}{{\raggedleft {name}}}" for name in cells.columns)]
+    first = rf"p{{{340 - (width + 4) * cells.shape[1]}pt}}"
+    rows = [rf"\raggedright {name} & {' & '.join(row)} \\" for name, *row in cells.itertuples()]
+    columns = "@{}" + first + "r" * cells.shape[1] + "@{}"
+    opening = r"\noindent{\footnotesize\setlength{\tabcolsep}{2pt}\begin{tabular}{" + columns + "}"
+    return "\n".join(
+        [opening, r"\toprule", " & ".join(head) + r" \\", r"\midrule", *rows, r"\bottomrule", "\\end{tabular}}\n"]
+    )

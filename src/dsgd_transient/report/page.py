@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import pandas as pd
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
+from dsgd_transient.analysis.comparisons import timed
 from dsgd_transient.analysis.results import Results
 from dsgd_transient.analysis.tables import REPORT_FILES, TABLES
 from dsgd_transient.analysis.verdict import Replication, replication
@@ -75,11 +76,12 @@ def report_files(
     results: Results, figures: "Sequence[tuple[PlannedFigure, bytes]]", provenance: Provenance
 ) -> dict[str, bytes]:
     """`figures` are in the order of the report, each with its PNG."""
-    opening, test = verdict(results), replication(results.cases)
+    whole, results = results, replace(results, cases=timed(results.cases))
+    opening, test = (verdict(results), replication(results.cases)) if len(results.cases) else ([], None)
     replicating = test is not None
     # The figure of the law is the verdict's own, so it stands right under it.
     leading = [figure for figure in figures if replicating and figure[0].kind == "law"][:1]
-    parts = sections(results, [figure for figure in figures if figure not in leading], test)
+    parts = sections(whole, [figure for figure in figures if figure not in leading], test)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -89,7 +91,7 @@ def report_files(
         verdict=opening,
         leading=[picture(*figure) for figure in leading],
         sections=parts,
-        tables=results.tables,
+        tables=whole.tables,
         engines=[ENGINES[name] for name in results.cases.engine.unique()],
         statements=STATEMENTS,
         provenance=provenance,
@@ -103,7 +105,9 @@ def sections(
 ) -> list[Section]:
     """Those that have something to show."""
     cases = results.cases
-    paragraphs = findings(results) | {
+    about_times = replace(results, cases=timed(cases))
+    cases = about_times.cases
+    paragraphs = (findings(about_times) if len(cases) else {}) | {
         "experiments": experiments.experiments(cases, usual=test.cases.iloc[0]) if test else [],
         "notes": [*experiments.networks_read(cases), *experiments.notes(cases)],
     }

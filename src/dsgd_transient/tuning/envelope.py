@@ -9,15 +9,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy.special import stdtrit
 
+from dsgd_transient.engines.catalogue import EngineKind
+from dsgd_transient.engines.measure import measure
+from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation.stopping import NoisyValue
 from dsgd_transient.errors import InputError
 from dsgd_transient.steps import Schedule
 from dsgd_transient.theory.asymptotics import is_noisy
 from dsgd_transient.trials.curves import log_grid
 from dsgd_transient.trials.estimates import Estimate, Goal, Measurement
-from dsgd_transient.tuning.search import OVERFLOWED, Method
+from dsgd_transient.trials.trial import Trial
+from dsgd_transient.tuning.search import OVERFLOWED, Method, student_quantile
 
 LAST_STEP = 1e30
 PRECISION = 1e-3
@@ -120,15 +123,13 @@ class Crossing:
             if not (found.above or found.below):
                 return self.with_interval(k, found, slope, low, high)
             low, high = (k, high) if found.above else (low, k)
-        if self.final(low).above and self.final(high).below:
-            return Estimate.certain(high)
-        return Estimate("ok", high, low, high)
+        return Estimate("ok", high, low + self.final(low).above, high)
 
     def with_interval(self, k: int, found: Excess, slope: float, low: int, high: int) -> Estimate:
         """The noise hides the sign at step k. The delta method turns its standard error into an interval for ln K."""
         if not self.final(low).above:
             return Estimate("ok", k, 0, high)
-        reach = stdtrit(self.method.runs - 1, 0.975) * found.error
+        reach = student_quantile(self.method.runs) * found.error
         value, first, last = ((k + 1) * np.exp(-(found.value + each) / slope) - 1 for each in (0, -reach, reach))
         return Estimate("ok", max(1, math.ceil(value)), max(0, math.floor(first)), math.ceil(last))
 
@@ -200,3 +201,10 @@ def tuned_transient_time(method: Method, goal: Goal) -> tuple[Measurement, Sched
     own, central = (each.curves(size, steps) for each, size in zip((method, sgd), sizes, strict=True))
     errors = own.errors._replace(sgd=central.errors.sgd, centralized=central.centralized)
     return Measurement(found, replace(own, errors=errors)), method.trial.schedule.resized(sizes[0])
+
+
+def measure_or_tune(kind: EngineKind, trial: Trial, goal: Goal, workspace: Workspace) -> tuple[Measurement, Schedule]:
+    """K_T, or the tuned one; and the step that the algorithm took."""
+    if trial.tuned:
+        return tuned_transient_time(Method.of(kind, trial, goal.runs, workspace), goal)
+    return measure(kind.load(), trial, goal, workspace), trial.schedule

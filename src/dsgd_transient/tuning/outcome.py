@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
+from dsgd_transient.engines.catalogue import EngineKind
 from dsgd_transient.engines.simulation.engine import HEAVY_TAILS
 from dsgd_transient.engines.simulation.estimator import estimate
 from dsgd_transient.engines.simulation.stopping import is_level, outlier
@@ -15,8 +15,9 @@ from dsgd_transient.steps import Decaying, Schedule
 from dsgd_transient.theory.asymptotics import earliest_stop
 from dsgd_transient.trials.curves import Curves, log_grid
 from dsgd_transient.trials.estimates import Endpoint, Estimate, Goal
+from dsgd_transient.trials.trial import Trial
 from dsgd_transient.tuning.envelope import LAST_STEP, tuned_steps_to_target
-from dsgd_transient.tuning.search import Method, is_random
+from dsgd_transient.tuning.search import Method, is_random, student_quantile
 
 NOT_ASKED = Estimate("ok")
 
@@ -76,7 +77,7 @@ def mean_with_interval(errors: np.ndarray) -> np.ndarray:
     """Rows of means over the runs, lower ends and upper ends. Student's interval is taken on the logarithm."""
     with np.errstate(all="ignore"):
         mean, runs = errors.mean(axis=0), len(errors)
-        reach = stdtrit(runs - 1, 0.975) * (errors / mean).std(axis=0, ddof=1) / runs**0.5 if runs > 1 else 0 * mean
+        reach = student_quantile(runs) * (errors / mean).std(axis=0, ddof=1) / runs**0.5 if runs > 1 else 0 * mean
         reach = np.where(reach > 1e-12, reach, 0)
         return np.array([mean, mean * np.exp(-reach), mean * np.exp(reach)])
 
@@ -127,3 +128,26 @@ def target_crossing(method: Method, curves: Curves, target: float) -> Estimate:
         between = np.unique(np.linspace(low // period, high // period, 257).round())
         curves = method.curves(method.trial.schedule.size, np.union1d(0, period * between))
     return Estimate("ok", 0, 0, 0)
+
+
+def side_by_side(own: Outcome, sgd: Outcome) -> dict[str, np.ndarray]:
+    """The columns of stored curves, and then their 95% bands. Where one method's steps end sooner, it has NaN."""
+    steps = np.union1d(own.curves.steps, sgd.curves.steps).astype(float)
+
+    def on_all_steps(of: Outcome, values: np.ndarray) -> np.ndarray:
+        filled = np.full(len(steps), np.nan)
+        filled[steps.searchsorted(of.curves.steps)] = values
+        return filled
+
+    columns = {name: on_all_steps(own, values) for name, values in own.curves.columns().items()} | {"step": steps}
+    for name, each in (("dsgd_error", own), ("sgd_error", sgd)):
+        for suffix, values in zip(("", "_low", "_high"), each.band, strict=True):
+            columns[name + suffix] = on_all_steps(each, values)
+    return columns
+
+
+def operations(kind: EngineKind, trial: Trial, endpoint: Endpoint, goal: Goal) -> float:
+    """Roughly, as `Engine.operations`. A search for a step takes some dozen curves, which a simulation keeps small."""
+    if endpoint.budget:
+        goal = goal.model_copy(update={"max_steps": endpoint.budget, "horizon": endpoint.budget})
+    return kind.load().operations(trial, goal) * ((3 if kind.sampled else 20) if trial.tuned else 1)

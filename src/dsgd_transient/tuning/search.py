@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from dsgd_transient.algorithms.algorithm import Mix, algorithm
 from dsgd_transient.algorithms.rule import DRAWS
@@ -17,7 +16,7 @@ from dsgd_transient.engines.simulation.sizes import MIN_RUNS
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.building import network
 from dsgd_transient.seeds import seed_for
-from dsgd_transient.steps import Decaying
+from dsgd_transient.steps import Decaying, Step
 from dsgd_transient.trials.curves import Curves, Errors
 from dsgd_transient.trials.trial import Trial
 
@@ -58,6 +57,11 @@ class Method:
         rule = trace(idle, Surroundings(ring, self.trial.rule.dim))
         return replace(self, trial=replace(self.trial, rule=rule, uncompressed=rule, network=ring), centralized=True)
 
+    def with_step(self, step: Step | None) -> "Method":
+        instance = self.trial.instance
+        schedule = (step or instance.step).schedule(instance.curvature_range, instance.step)
+        return replace(self, trial=replace(self.trial, schedule=schedule, tuned=bool(step and step.is_tuned)))
+
     @property
     def period(self) -> int:
         return self.trial.network.mixing.period
@@ -93,6 +97,8 @@ class Method:
 
         The search walks downhill by octaves, and Brent's method refines the last. Unstable sizes simply lose.
         """
+        from scipy.optimize import minimize_scalar  # Most jobs tune nothing, and start sooner without it.
+
         tried: dict[float, float] = {}
 
         @cache
@@ -151,3 +157,10 @@ def require_tunable(kind: EngineKind, trial: Trial) -> None:
         raise InputError(
             "centralized SGD starts at the optimum here, so its best step is 0. Start elsewhere, as with start: 1"
         )
+
+
+def student_quantile(runs: int) -> float:
+    """The standard errors on either side of a 95% interval for a mean."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(runs - 1, 0.975))
