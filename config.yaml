@@ -35,11 +35,12 @@ experiments:
       - {topology: grid, sizes: [100, 144, 256], engines: [exact]}
       - {topology: expander, degree: 4, sizes: [256], engines: [exact]}
 
-  # Real data: the digits 1 and 2, shuffled among the agents or sorted by label.
+  # Real data: the digits 1 and 2, shuffled among the agents or sorted by label. Each agent draws 50 rows, so the
+  # problem is alike for every n.
   - name: digits
     title: Digits
     replication: true
-    problem: {kind: logistic}
+    problem: {kind: logistic, rows_per_agent: 50}
     engines: [simulation, approximate]
     vary:
       problem.split: [random, by_label]
@@ -47,7 +48,6 @@ experiments:
       - {topology: ring, sizes: [4, 6, 8, 10]}
       - {topology: grid, sizes: [4, 9, 16]}
       - {topology: expander, degree: 4, sizes: [8, 12, 16]}
-      # There are 359 rows to share out. An agent with one or two has little noise, which raises K_T.
       - {topology: ring, sizes: [16, 32, 64, 128, 256], engines: [approximate]}
       - {topology: grid, sizes: [36, 64, 144, 256], engines: [approximate]}
       - {topology: expander, degree: 4, sizes: [32, 64, 128, 256], engines: [approximate]}
@@ -183,6 +183,7 @@ experiments:
     problem: {kind: quadratic, placement: ordered}
     vary:
       link_failure: [0, 0.2, 0.4, 0.6, 0.8]
+    engines: [simulation]
     networks:
       - {topology: ring, sizes: [8]}
       - {topology: hypercube, sizes: [8]}

@@ -8,6 +8,7 @@ SECTIONS = (
     "simulation",
     "exact",
     "approximate",
+    "wide",
     "tuning",
     "estimator",
     "readers",

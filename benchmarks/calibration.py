@@ -29,7 +29,9 @@ class Check:
         network = dt.network(self.topology, self.n)
         exact = self.truth or dt.transient_time(self.problem, network, engine="exact", **self.settings).value
         found = [
-            dt.transient_time(self.problem, network, seed=seed, threads=1, progress=False, **self.settings)
+            dt.transient_time(
+                self.problem, network, engine="simulation", seed=seed, threads=1, progress=False, **self.settings
+            )
             for seed in range(SEEDS)
         ]
         errors = np.array([each.value for each in found]) / exact - 1

@@ -31,10 +31,10 @@ def snakemake(config: Path, out: Path, cache: Path, *options: object, cores: int
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder, cache = Path(name), Path(name, "kernels")
-        program = "import dsgd_transient as dt; dt.transient_time(dt.Ridge(), dt.network('ring', 10))"
+        program = "import dsgd_transient as dt; dt.transient_time(dt.Ridge(), dt.network('ring', 10), runs=200)"
         for state in ("cold", "warm"):
             took = call("-c", program, cache=folder / "python")
-            yield Row(f"Python, from import to K_T of ridge on a ring of 10, {state}", f"{took:.1f} s")
+            yield Row(f"Python, from import to the simulated K_T of ridge on a ring of 10, {state}", f"{took:.1f} s")
 
         starter = ROOT / "src/dsgd_transient/starter.yaml"
         for state in ("cold", "warm"):
@@ -48,7 +48,7 @@ def rows() -> Iterator[Row]:
         took = tables_of("many", problem={"kind": "quadratic"}, engines=["exact"], networks=rings)
         yield Row("the tables of 200 small exact cases", f"{took:.1f} s")
 
-        large = {"problem": {"kind": "quadratic"}, "networks": [{"topology": "ring", "sizes": [4, 26]}]}
+        large = {"problem": {"kind": "quadratic"}, "runs": 200, "networks": [{"topology": "ring", "sizes": [4, 26]}]}
         one, two = (tables_of(f"large{cores}", cores, **large) for cores in (1, 2))
         yield Row("a simulated ring of 26, 2 cores against 1", f"{two:.0f} s", f"{one:.0f} s", one / two)
         again = tables_of("large2", threshold=3, **large)

@@ -3,6 +3,7 @@ experiments:
   - name: my_algorithm
     problem: {kind: quadratic}
     algorithms: [dsgd, {file: algorithm.py, name: momentum}, {file: algorithm.py, name: clipped}]
+    engines: [simulation]
     networks: [{topology: ring, sizes: [8, 12]}]
 
   - name: my_problem

@@ -42,7 +42,7 @@ def test_every_form_of_a_network_gives_one_result(tmp_path):
 @pytest.mark.parametrize("engine", ["simulation", "exact"])
 @pytest.mark.parametrize("scale", [100, 1e6])
 def test_divergence_is_never_a_number(engine, scale):
-    found = dt.transient_time(dt.Quadratic(), RING, step={"scale": scale, "offset": 1}, engine=engine)
+    found = dt.transient_time(dt.Quadratic(), RING, step={"scale": scale, "offset": 1}, engine=engine, max_steps=10**7)
     assert found.status == "diverged" and math.isnan(found.value)
     offset = float(re.search(r"early steps .* offset of ([\d,]+) cures", found.note)[1].replace(",", ""))
     assert (
@@ -161,7 +161,7 @@ PUBLIC = [getattr(dt, name) for name in dt.__all__ if name not in ("SNAKEFILE", 
 @pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
 def test_help_is_short_and_describes_every_parameter(public):
     text = inspect.getdoc(public)
-    assert "\nExamples\n" in text and len(pydoc.render_doc(public).splitlines()) < 150
+    assert "\nExamples\n" in text and len(pydoc.render_doc(public).splitlines()) < 160
     if "\nParameters\n" in text:
         section = re.search(r"Parameters\n-+\n(.*?)\n\n", text, re.DOTALL)[1]
         described = {name for line in re.findall(r"^\w[\w, ]*\w|^\w", section, re.M) for name in line.split(", ")}

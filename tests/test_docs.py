@@ -73,7 +73,8 @@ def plain(default):
         ("config", "Experiments", Experiment),
         ("networks", "Networks", Networks),
         ("method", "Steps", Step),
-        *(("problems", kind, model) for kind, model in PROBLEMS.items()),
+        *(("problems", kind, PROBLEMS[kind]) for kind in ("quadratic", "ridge", "custom")),
+        *(("problems", "Their keys", PROBLEMS[kind]) for kind in ("logistic", "softmax")),
     ],
 )
 def test_the_documented_keys_match_the_models(page, heading, model):

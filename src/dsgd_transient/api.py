@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from dsgd_transient.algorithms.catalogue import ALGORITHMS, as_algorithm
-from dsgd_transient.engines.catalogue import ENGINES, engine_named, suited_engine
+from dsgd_transient.engines.catalogue import AUTO, ENGINES, engine_named
+from dsgd_transient.engines.choice import chosen_engine, suited_engine
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.building import as_network
@@ -23,11 +24,11 @@ from dsgd_transient.progress import Execution, Progress
 from dsgd_transient.settings import Model, Settings, Whole, documented, validated
 from dsgd_transient.steps import Step
 from dsgd_transient.theory.closed_form import predicted, unreliable
-from dsgd_transient.trials.curves import Curves, log_grid
+from dsgd_transient.trials.curves import log_grid
 from dsgd_transient.trials.estimates import MAX_RUNS, MAX_STEPS, Goal
 from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Conditions, Trial
-from dsgd_transient.tuning.envelope import measure_or_tune
+from dsgd_transient.tuning.answer import Answer, answer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,16 +89,19 @@ class TransientTime:
     status : {"ok", "no_transient", "never", "not_reached", "diverged", "out_of_range"}
     note : str
         A sentence, where the number needs one.
+    engine : str
+        The one that gave the answer.
     step : float
         The constant or the scale of the algorithm's step. If it is tuned, it is the best for K_T steps.
     curves : DataFrame
-        The errors by step, as `simulate` returns them.
+        The errors by step, as `simulate` returns them. Approximate ones also have `simulated_dsgd_error` and
+        `simulated_sgd_error`, for the early steps.
 
     Examples
     --------
     >>> import dsgd_transient as dt
-    >>> dt.transient_time(dt.Quadratic(), dt.network("ring", 8), engine="exact").status
-    'ok'
+    >>> dt.transient_time(dt.Quadratic(), dt.network("ring", 8))
+    TransientTime(value=1360, ci_low=1360, ci_high=1360, status='ok', note='', engine='exact')
     """
 
     value: float
@@ -105,20 +109,24 @@ class TransientTime:
     ci_high: float
     status: str
     note: str
-    step: float = field(repr=False, compare=False)
-    _curves: Curves = field(repr=False, compare=False)
+    engine: str
+    _answer: Answer = field(repr=False, compare=False)
     _label: str = field(repr=False, compare=False)
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        return self._curves.frame()
+        return self._answer.found.curves.frame(self._answer.columns)
+
+    @property
+    def step(self) -> float:
+        return self._answer.trial.schedule.size
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw both errors against the steps, with K_T marked, on `ax` or on a new figure. Returns the axes."""
 
         from dsgd_transient.plots.single import transient_curves
 
-        return transient_curves(self.curves, self._label, self.value, self._curves.metric.words, ax)
+        return transient_curves(self.curves, self._label, self.value, self._answer.trial.metric.words, ax)
 
 
 class Subject(Settings):
@@ -146,7 +154,7 @@ def transient_time(
     network: NetworkLike,
     *,
     algorithm: AlgorithmLike = "dsgd",
-    engine: str = "simulation",
+    engine: str = "auto",
     threshold: float = 2.0,
     step: StepLike = None,
     metric: str = "agents",
@@ -168,7 +176,9 @@ def transient_time(
     ----------
     {case}
     {algorithm}
-    engine : {"simulation", "exact", "approximate"}
+    engine : {"auto", "simulation", "exact", "approximate"}
+        "auto" is exact where that applies, or else a simulation if it is small, or else approximate. With `runs`,
+        `precision` or `max_steps` it is a simulation.
     threshold : float
         The factor on SGD's error that counts as caught up.
     {conditions}
@@ -199,13 +209,12 @@ def transient_time(
     """
     arguments = dict(locals())
     goal, execution = settings_from(arguments, Goal), settings_from(arguments, Execution)
-    chosen, trial = engine_named(engine), trial_from(arguments)
-    with Progress.of_measurement(progress, chosen, trial, goal, execution.cores) as bar:
-        result, schedule = measure_or_tune(ENGINES[engine], trial, goal, Workspace(execution.cores, bar))
-    found, label = result.estimate, as_algorithm(algorithm).label
-    return TransientTime(
-        found.value, found.low, found.high, found.status, found.note, schedule.size, result.curves, label
-    )
+    trial = trial_from(arguments)
+    kind = chosen_engine(engine, trial, goal)
+    with Progress.of_measurement(progress, kind.load(), trial, goal, execution.cores) as bar:
+        result = answer(kind, trial, goal, Workspace(execution.cores, bar), automatic=engine == AUTO)
+    found, label = result.found.estimate, as_algorithm(algorithm).label
+    return TransientTime(found.value, found.low, found.high, found.status, found.note, result.kind.name, result, label)
 
 
 @documented(**SHARED)

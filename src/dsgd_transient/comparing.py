@@ -88,7 +88,7 @@ def compare(
     *,
     budget: int | None = None,
     target: float | None = None,
-    engine: str = "simulation",
+    engine: str = "auto",
     threshold: float = 2.0,
     step: StepLike = None,
     metric: str = "agents",
@@ -113,7 +113,8 @@ def compare(
         Take exactly this many steps, and compare the errors there.
     target : float, optional
         Count the steps, messages and bits to this error. A simulation looks no further than the budget.
-    engine : {"simulation", "exact"}
+    engine : {"auto", "simulation", "exact"}
+        "auto" is exact where that applies, unless `runs` or `max_steps` is given.
     threshold : float
         For K_T: the factor on SGD's error that counts as caught up.
     {conditions}
@@ -133,7 +134,7 @@ def compare(
     >>> problem, ring = dt.Quadratic(placement="ordered", start=1), dt.network("ring", 16)
     >>> result = dt.compare(problem, ring, ["dsgd", "dsgt"], step={"constant": "tuned"}, target=1e-4, engine="exact")
     >>> result.table.steps_to_target.round(-2).tolist()
-    [13000.0, 2200.0, 1800.0]
+    [13000.0, 2200.0, 2000.0]
     """
     arguments = dict(locals())
     experiment = {key: arguments[key] for key in Experiment.model_fields if arguments.get(key) is not None}

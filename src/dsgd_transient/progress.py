@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from dsgd_transient.engines.catalogue import ENGINES, suited_engine
+from dsgd_transient.engines.catalogue import ENGINES
+from dsgd_transient.engines.choice import suited_engine
 from dsgd_transient.engines.protocol import Engine
 from dsgd_transient.engines.simulation.sizes import expected_steps
 from dsgd_transient.settings import Settings, Whole

@@ -48,7 +48,7 @@ def test_a_periodic_networks_transient_time_is_whole_periods():
 )
 def test_bias_and_coverage(problem, topology, n, exact):
     """A quick form of `make calibration`. At 95% coverage, six misses in 30 have a chance of 0.3%."""
-    found = [dt.transient_time(problem, dt.network(topology, n), seed=seed) for seed in range(30)]
+    found = [dt.transient_time(problem, dt.network(topology, n), runs=200, seed=seed) for seed in range(30)]
     errors = np.array([each.value for each in found]) / exact - 1
     assert abs(errors.mean()) < 3 * errors.std() / 30**0.5
     assert sum(each.ci_low <= exact <= each.ci_high for each in found) >= 25

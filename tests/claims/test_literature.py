@@ -10,9 +10,8 @@ from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.claims import literature
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.claims.published import PUBLISHED, Progression
-from dsgd_transient.engines.catalogue import suited_engine
+from dsgd_transient.engines.choice import suited_engine
 from dsgd_transient.networks.building import network
-from dsgd_transient.report.ledgers import literature_count, literature_findings
 from dsgd_transient.trials.trial import Trial
 
 CLAIMS = {claim.method: claim for claim in PUBLISHED}
@@ -41,19 +40,24 @@ def test_n_over_gap_is_slack_on_rings_and_attained_on_stars(monkeypatch, method,
     assert list(stars.transient_time * stars.gap / stars.n) == pytest.approx(constants, abs=0.006)
 
 
-@pytest.mark.parametrize(("same_setup", "excused"), [("yes", False), ("unknown", True), ("no", True)])
-def test_a_false_order_is_exceeded_and_refuted_only_in_our_setup(monkeypatch, same_setup, excused):
+@pytest.mark.parametrize(
+    ("same_setup", "verdict"), [("yes", "exceeded"), ("unknown", "not_comparable"), ("no", "not_comparable")]
+)
+def test_a_false_order_is_exceeded_only_in_its_own_setup(monkeypatch, same_setup, verdict):
     false = replace(CLAIMS["DSGD"], other_order=Order(agents=1, gap=1.5), same_setup=same_setup)
     table = ledger(monkeypatch, false)["literature"]
-    assert list(table.verdict) == ["exceeded", "exceeded"]
-    [paragraph] = literature_findings(table)
-    assert ("refutes nothing" in paragraph.text) == excused
-    assert ("none of those" in literature_count(table)) == excused
+    assert list(table.verdict) == [verdict] * 2 and list(table.measured_order) == pytest.approx([5, 3], abs=0.2)
+
+
+def test_a_transient_that_vanishes_has_no_order():
+    series = cases(lambda n, gap: n**2, topologies=["ring"], sizes=RING.sizes)
+    row = literature.judged(CLAIMS["EDAS"], RING, series.assign(transient_time=[9.0, 3, 0]))
+    assert np.isnan(row["measured_order"]) and row["verdict"] == "slack"
 
 
 @pytest.mark.parametrize("claim", PUBLISHED, ids=list(CLAIMS))
 def test_only_a_compressed_method_is_simulated(claim):
-    trial = Trial.of(claim.problem, network("ring", 8), {"name": claim.algorithm, **claim.constants})
+    trial = Trial.of(claim.problem(ring := network("ring", 8)), ring, {"name": claim.algorithm, **claim.constants})
     assert suited_engine(trial).sampled == ("compressor" in claim.constants)
     assert {progression.topology for progression in claim.progressions} >= {"ring", "grid", "star", "expander"}
 

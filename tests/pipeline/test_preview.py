@@ -21,9 +21,11 @@ def said(*experiments, **options):
 
 @pytest.mark.parametrize(("problem", "engine"), [("quadratic", "exact"), ("logistic", "approximate")])
 def test_a_simulation_that_cannot_finish_points_to_an_engine_that_can(problem, engine):
-    text = said(SIMULATED | {"problem": {"kind": problem}} | rings(4, 100))
-    [warning] = [line for line in text.splitlines() if "max_steps" in line]
-    assert "n = 100" in warning and f"engines: [{engine}]" in warning
+    experiment = SIMULATED | {"problem": {"kind": problem}} | rings(4, 300)
+    with pytest.raises(dt.InputError, match=f"n = 300.* Use the {engine} engine; or set max_steps"):
+        said(experiment)
+    [warning] = [line for line in said(experiment | {"max_steps": 1000000}).splitlines() if "max_steps" in line]
+    assert "n = 300" in warning and f"engines: [{engine}]" in warning
 
 
 def test_each_experiment_and_ledger_has_its_cost_and_a_file_is_described_once():

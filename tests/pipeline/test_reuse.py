@@ -27,8 +27,8 @@ def from_file(path):
 @pytest.fixture
 def measured(monkeypatch):
     """A function that tells how many cases were measured since it was last asked."""
-    calls, real = [], measuring.measure_or_tune
-    monkeypatch.setattr(measuring, "measure_or_tune", lambda *arguments: calls.append(1) or real(*arguments))
+    calls, real = [], measuring.answer
+    monkeypatch.setattr(measuring, "answer", lambda *arguments: calls.append(1) or real(*arguments))
     return lambda: sum(calls.pop() for _ in range(len(calls)))
 
 

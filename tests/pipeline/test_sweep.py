@@ -39,7 +39,7 @@ def test_data_given_as_arrays_count_by_their_content(tmp_path):
 
 def test_a_folder_keeps_cases_for_later_sweeps(tmp_path, monkeypatch):
     first = swept(EXACT, folder=tmp_path)
-    monkeypatch.setattr(measuring, "measure_or_tune", None)
+    monkeypatch.setattr(measuring, "answer", None)
     assert swept(EXACT, folder=tmp_path).cases.equals(first.cases)
 
 

@@ -124,7 +124,10 @@ def test_a_power_needs_three_sizes_and_is_the_tables(results):
 def test_approximate_values_are_marked(results, function):
     ax = on_axes(getattr(dt.plots, function), results, entry="digits")
     assert any("approximate" in label for label in labels(ax))
-    assert not any("exact" in label or "simulated" in label for label in labels(ax))
+    assert not any(
+        "exact" in label or "simulated" in label.removesuffix("simulated early steps") for label in labels(ax)
+    )
+    assert ("simulated early steps" in labels(ax)) == (function == "errors")
 
 
 def test_cases_with_no_place_on_the_axes_are_counted(results):
@@ -160,7 +163,7 @@ def test_labels_and_the_font_come_from_the_style(results):
 
 @pytest.mark.parametrize("name", ["環形网络", "ring 𝒜"])
 def test_characters_that_the_font_lacks_come_from_one_that_has_them(results, name):
-    if not font_with(name):
+    if not font_with(f"{name}, n"):
         pytest.skip("no installed font has these characters")
     # A missing glyph is a warning, and so an error here. The legend's entry also holds mathematics.
     draw(results, "scaling_hard", FigureStyle(labels={"ring": name, "hard": name, "n": name}))

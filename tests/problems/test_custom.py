@@ -23,7 +23,7 @@ def noisy(out, x, agent, sample):
 
 def test_an_own_problem_gives_the_result_of_its_built_in_twin():
     twin = dt.Quadratic(curvatures=[1, 1], placement="identical")
-    assert dt.transient_time(own(noisy), RING) == dt.transient_time(twin, RING)
+    assert dt.transient_time(own(noisy), RING) == dt.transient_time(twin, RING, engine="simulation")
 
 
 def forgetful(out, x, agent, sample):

@@ -4,7 +4,6 @@ from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import dsgd_transient as dt
-from dsgd_transient.problems import models
 from dsgd_transient.problems.catalogue import PROBLEMS
 from dsgd_transient.problems.custom import gradient_moments
 from dsgd_transient.trials.trial import Trial
@@ -54,7 +53,7 @@ def test_hessians_are_derivatives_of_the_gradients(problem):
     ahead, behind = (model.mean_gradients(instance.optimum + shift * directions) for shift in (1e-5, -1e-5))
     assert model.hessian_products(directions) == pytest.approx((ahead - behind) / 2e-5, rel=1e-6, abs=1e-7)
 
-    axes = np.eye(len(instance.optimum)) if model.axes is None else model.axes
+    axes = model.basis.expand(np.eye(len(instance.optimum))).T
     for c in (0, -1):
         product = model.hessian_products(np.tile(axes[:, c], (N, 1))).mean(axis=0)
         assert product == pytest.approx(model.curvatures[c] * axes[:, c], abs=1e-9)
@@ -66,16 +65,8 @@ def test_hessians_are_derivatives_of_the_gradients(problem):
 def test_drawn_noise_has_the_stated_variance_along_each_axis(problem):
     model, rng = instance_of(problem).model(2), np.random.default_rng(0)
     draws = np.array([model.sampled_noise(rng) for _ in range(3000)])
-    along = draws if model.axes is None else draws @ model.axes
+    along = model.basis.project(draws)
     assert (along**2).mean(axis=(0, 1))[-3:] == pytest.approx(model.noise.mean(axis=0)[-3:], rel=0.2)
-
-
-def test_a_hessian_too_large_to_diagonalise_says_so(monkeypatch):
-    full = instance_of(UNUSUAL[4]).model(1)
-    monkeypatch.setattr(models, "MAX_DIAGONALISED", 10)
-    large = instance_of(UNUSUAL[4]).model(1)
-    assert full.diagonalised and not large.diagonalised and large.axes is None
-    assert large.curvatures == pytest.approx(full.axes**2 @ full.curvatures)
 
 
 def plain_objective(problem, instance, x):
@@ -132,9 +123,10 @@ def test_pixels_up_to_255_give_the_instance_of_scaled_ones():
     assert np.concatenate(raw.rows) == pytest.approx(np.concatenate(scaled.rows)) and raw.step == scaled.step
 
 
-def test_too_many_coordinates_are_refused():
-    with pytest.raises(dt.InputError, match="20,010 coordinates"):
-        instance_of(dt.Softmax(data=(np.zeros((40, 2000)), np.arange(40) % 10)))
+def test_the_simulation_refuses_too_many_coordinates():
+    problem = dt.Softmax(data=(np.zeros((40, 2000)), np.arange(40) % 10))
+    with pytest.raises(dt.InputError, match=r"not 20,010.* Use the approximate engine"):
+        dt.simulate(problem, dt.network("ring", 4), 10)
 
 
 @pytest.mark.parametrize(("model", "placed"), [(dt.Quadratic, "slowest"), (dt.Ridge, "ordered")])

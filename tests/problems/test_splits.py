@@ -3,7 +3,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from dsgd_transient.problems.data import Split, share_out
+import dsgd_transient as dt
+from dsgd_transient.problems.data import Split, draw_rows, share_out
 from dsgd_transient.readers.labelled import Dataset
 
 
@@ -48,3 +49,18 @@ def test_a_numeric_label_is_divided_by_its_tenths():
     shards = shards_of(labels, 3, "dirichlet", 1e-6, classes=())
     counts = np.array([np.bincount(shard // 100, minlength=10) for shard in shards])
     assert counts.max(axis=0).min() >= 98
+
+
+@pytest.mark.parametrize("split", ["random", "by_label", "in_order", "dirichlet"])
+def test_drawn_rows_follow_the_law_of_the_split(split):
+    """Far more agents than rows. A quarter of the rows are of class 0."""
+    labels = np.repeat([0, 1], [25, 75])
+    data = dt.Logistic(np.eye(100), labels).dataset
+    order, sizes = draw_rows(data, 400, 50, split, 100, np.random.default_rng(0))
+    assert (sizes == 50).all() and set(order) == set(range(100))
+    shares = labels[order].reshape(400, 50).mean(axis=1)
+    if split in ("by_label", "in_order"):
+        assert (shares == np.repeat([0, 1], [100, 300])).all()
+    else:
+        assert shares.mean() == pytest.approx(0.75, abs=0.01)
+        assert shares.std() == pytest.approx((0.75 * 0.25 / 50) ** 0.5, rel=0.2)

@@ -75,7 +75,7 @@ def test_sgd_on_data_reaches_its_asymptote(problem):
     for step in schedule.at(np.arange(steps)):
         instance.gradient(gradient, x, 0, Sample((), (), rng.choice(rows, runs).T), *instance.parameters)
         x -= step * gradient
-    noise = model.noise.mean(axis=0) + np.mean((model.gradients @ model.axes) ** 2, axis=0)
+    noise = model.noise.mean(axis=0) + np.mean((model.basis.project(model.gradients)) ** 2, axis=0)
     asymptote = schedule.scale**2 * np.sum(noise / (2 * schedule.scale * model.curvatures - 1))
     error = np.mean(np.sum((x.T - instance.optimum) ** 2, axis=1))
     assert error * (steps + schedule.offset) == pytest.approx(asymptote, rel=0.25)

@@ -10,6 +10,7 @@ from sklearn.datasets import dump_svmlight_file, load_digits
 
 import dsgd_transient as dt
 from dsgd_transient.errors import InputError
+from dsgd_transient.problems.instance import dense
 from dsgd_transient.readers import labelled
 
 FEATURES = [[1.5, 0], [-2, 255], [0.25, 3]]
@@ -64,7 +65,7 @@ FILES = {
 @pytest.mark.parametrize("content", FILES.values(), ids=FILES)
 def test_every_form_gives_the_same_data(load, content):
     data = load(content)
-    assert (data.features.tolist(), data.labels.tolist()) == (FEATURES, LABELS)
+    assert (dense(data.features).tolist(), data.labels.tolist()) == (FEATURES, LABELS)
     assert data.features.dtype == np.float64
 
 
@@ -80,7 +81,7 @@ def test_every_form_gives_the_same_data(load, content):
 )
 def test_choosing_the_label(load, content, label):
     data = load(content, label)
-    assert (data.features.tolist(), data.labels.tolist()) == (FEATURES, LABELS)
+    assert (dense(data.features).tolist(), data.labels.tolist()) == (FEATURES, LABELS)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_the_second_class_is_positive_and_others_are_dropped(load, labels, class
         ('a,y\n"1,234",0\n5,1\n', None, None, "decimal mark is unclear from '1,234' in line 2"),
         ("a;y\n1.234;0\n1,5;1\n", None, None, "decimal mark is unclear"),
         ("1 1:2\n-1 1:x\n", None, None, "line 2 is not LIBSVM.*'x'"),
-        ("1 1:2\n-1 3:nan\n", None, None, "line 2, column 3 has a missing value"),
+        ("1 1:2\n-1 3:nan\n", None, None, "line 2, column 3 is not a finite number"),
         ("1 1:2\n-1 1:2 3\n", None, None, "line 2.*not LIBSVM"),
         ("# note\n1 1:2\n\n1:2 2:1\n0 1:1\n", None, None, "line 4 is not LIBSVM"),
         ("1,2 1:2\n", None, None, "line 1.*not LIBSVM"),
@@ -142,8 +143,8 @@ def test_refusals(load, tmp_path, content, label, classes, cause):
     assert str(caught.value).startswith(f"{tmp_path / 'rows'}: ")
 
 
-@pytest.mark.parametrize("content", ["a,b,y\n1,2,0\n3,4,1\n5,6,2\n7,8,2\n", "0 2:1\n1 1:1\n2 1:1\n2 2:1\n"])
-def test_the_cell_limit_counts_kept_rows(load, monkeypatch, content):
+def test_the_cell_limit_counts_kept_rows(load, monkeypatch):
+    content = "a,b,y\n1,2,0\n3,4,1\n5,6,2\n7,8,2\n"
     monkeypatch.setattr(labelled, "MAX_CELLS", 4)
     assert load(content, None, [0, 1]).features.shape == (2, 2)
     with pytest.raises(InputError, match="limit is 4 values"):
@@ -167,14 +168,14 @@ def test_what_libraries_write_comes_back(tmp_path, seed):
     in_memory = [table, (features, labels), (csr_array(features), list(labels)), (pd.DataFrame(features), table.label)]
     for source in [*tmp_path.iterdir(), *in_memory]:
         data = dt.Logistic(data=source, classes=[2, 0]).dataset
-        np.testing.assert_allclose(data.features, features[labels != 1], rtol=1e-15)
+        np.testing.assert_allclose(dense(data.features), features[labels != 1], rtol=1e-15)
         assert (data.labels == (labels[labels != 1] == 0)).all()
 
 
 @pytest.mark.parametrize(("suffix", "pack"), [(".gz", gzip.compress), (".bz2", bz2.compress)])
 @pytest.mark.parametrize("form", ["clean", "LIBSVM"])
 def test_compressed_files(load, suffix, pack, form):
-    assert load(pack(FILES[form].encode()), name="rows" + suffix).features.tolist() == FEATURES
+    assert dense(load(pack(FILES[form].encode()), name="rows" + suffix).features).tolist() == FEATURES
 
 
 @pytest.mark.parametrize("name", ["id", "ID", "PassengerId", "user_id", "Sample ID", "id_number", "index", "#"])
@@ -259,7 +260,7 @@ ARFF = "@relation r\n@attribute a numeric\n@attribute b real\n@attribute class {
 )
 def test_further_forms_give_the_same_rows(load, name, content, options):
     data = load(content, name=name, **options)
-    assert (data.features.tolist(), data.labels.tolist()) == (FEATURES, LABELS)
+    assert (dense(data.features).tolist(), data.labels.tolist()) == (FEATURES, LABELS)
 
 
 def test_a_workbooks_sheet_is_chosen_by_its_name(tmp_path):

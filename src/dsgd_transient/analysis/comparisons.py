@@ -141,7 +141,9 @@ def with_centralized(cases: pd.DataFrame) -> pd.DataFrame:
     own_columns = {name: lambda sgd, name=name: sgd[f"sgd_{name}"] for name in [*OUTCOMES, "status", "note"]}
     names = dict.fromkeys(["algorithm", "algorithm_entry", "algorithm_name"], SGD)
     labels = dict.fromkeys(["algorithm_label", "algorithm_series"], "centralized SGD")
-    sgd = cases.drop_duplicates([*setting, "engine"]).assign(**own_columns, **names, **labels)
+    # Where the engines were chosen automatically, SGD is listed once: exactly, if any algorithm was.
+    by_trust = cases.sort_values("engine", key=is_exact, ascending=False, kind="stable")
+    sgd = by_trust.drop_duplicates(setting).assign(**own_columns, **names, **labels)
     return pd.concat([cases, sgd], ignore_index=True).sort_values("setting_number", kind="stable")
 
 

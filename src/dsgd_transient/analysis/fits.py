@@ -48,7 +48,7 @@ def is_approximate(engines: pd.Series) -> pd.Series:
 
 def log_error(cases: pd.DataFrame) -> pd.Series:
     """The standard error of ln K_T that each case's interval implies. Only sampling has one."""
-    width = np.log(cases.ci_high.fillna(cases.transient_time * 10) / cases.ci_low.clip(lower=0.5))
+    width = np.log(cases.ci_high.fillna(cases.transient_time * 10).clip(lower=0.5) / cases.ci_low.clip(lower=0.5))
     return (width / (2 * Z95)).where(is_sampled(cases.engine), 0.0)
 
 

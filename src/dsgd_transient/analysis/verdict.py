@@ -20,11 +20,10 @@ ENOUGH_DECADES = 4
 """Of n/gap². Over fewer, a constant that is still settling looks like another exponent."""
 GROWING = ["experiment", "algorithm", "topology"]
 """The cases that share these differ only in size and engine."""
-HARDENING = 2
-"""The bound's constant goes with heterogeneity over noise. If that grows this much, it is no longer one problem."""
+
 EXPONENTS = {"n_exponent": 1, "gap_exponent": 2}
 
-SlopeClass = Literal["follows", "slack", "outgrows", "violates", "hardens", "unclear"]
+SlopeClass = Literal["follows", "slack", "outgrows", "violates", "unclear"]
 Outcome = Literal["replicates", "does not replicate", "undecided"]
 
 
@@ -38,8 +37,6 @@ class Slope:
     slope_class: SlopeClass
     covered: bool
     """Whether the published bound is about this set-up."""
-    hardening: float
-    """The factor by which heterogeneity over noise grows from the smallest network to the largest."""
 
 
 def of_dsgd(cases: pd.DataFrame) -> pd.DataFrame:
@@ -79,13 +76,9 @@ def slopes(cases: pd.DataFrame) -> Iterator[Slope]:
         if (line := slope_of(series)) is None:
             continue
         slope_class, covered = classify_slope(*line), bool(series.covered.all())
-        difficulty = series.sort_values("n").pipe(lambda table: table.heterogeneity / table.noise)
-        hardening = float(difficulty.iloc[-1] / difficulty.iloc[0]) if difficulty.iloc[0] > 1e-12 else np.nan
-        if line[0] > 1 + LAW_TOLERANCE and hardening >= HARDENING:
-            slope_class = "hardens"
-        elif slope_class == "outgrows" and covered and keeps_outgrowing(series):
+        if slope_class == "outgrows" and covered and keeps_outgrowing(series):
             slope_class = "violates"
-        yield Slope(next(series.itertuples()), line[0], slope_class, covered, hardening)
+        yield Slope(next(series.itertuples()), line[0], slope_class, covered)
 
 
 def slope_of(series: pd.DataFrame) -> np.ndarray | None:

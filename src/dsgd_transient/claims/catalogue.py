@@ -29,5 +29,5 @@ class Ledger:
 
 LEDGERS = {
     "claims": Ledger("dsgd_transient.claims.ledger", ("claims", "claim_checks"), ("bounds",), seconds=17),
-    "literature": Ledger("dsgd_transient.claims.literature", ("literature", "literature_times"), (), seconds=40),
+    "literature": Ledger("dsgd_transient.claims.literature", ("literature", "literature_times"), (), seconds=90),
 }

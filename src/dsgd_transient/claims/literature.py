@@ -7,13 +7,13 @@ import pandas as pd
 
 from dsgd_transient.analysis.fits import TIMES, Z95, log_error, power_of_n
 from dsgd_transient.claims.published import PUBLISHED, Progression, PublishedClaim
-from dsgd_transient.engines.catalogue import suited_engine
+from dsgd_transient.engines.choice import suited_engine
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.exponents import LITERATURE_TOLERANCE, compare_exponent, slope_weights
 from dsgd_transient.networks.building import network
 from dsgd_transient.trials.estimates import Goal
 from dsgd_transient.trials.trial import Trial
-from dsgd_transient.tuning.envelope import measure_or_tune
+from dsgd_transient.tuning.answer import answer
 
 VERDICTS = {"below": "slack", "equal": "attained", "above": "exceeded"}
 GOAL = Goal(runs=128)
@@ -29,15 +29,16 @@ def frames() -> dict[str, pd.DataFrame]:
 def transient_times(claim: PublishedClaim, progression: Progression) -> Iterator[dict[str, object]]:
     """K_T at each size, in a tuned claim's own step and metric, and otherwise in this project's defaults."""
     for n in progression.sizes:
+        built = network(progression.topology, n, weights=progression.weights)
         trial = Trial.of(
-            claim.problem,
-            network(progression.topology, n, weights=progression.weights),
+            claim.problem(built),
+            built,
             {"name": claim.algorithm, **claim.constants},
             local_steps=progression.local_steps(n),
             **({"step": {"constant": "tuned"}, "metric": "objective"} if claim.tuned else {}),
         )
         engine = suited_engine(trial)
-        estimate = measure_or_tune(engine, trial, GOAL, Workspace())[0].estimate
+        estimate = answer(engine, trial, GOAL, Workspace()).found.estimate
         yield {
             "method": claim.method,
             "topology": progression.topology,
@@ -55,14 +56,19 @@ def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame
     if not series.status.isin(["ok", "no_transient"]).all():
         raise RuntimeError(f"{claim.method} on {progression.topology} has no order: its cases are {set(series.status)}")
     claimed, (measured, reach) = power_of_n(claim.order, series), measured_power(series, claim.tuned)
-    ends = {verdict(claimed, measured - reach), verdict(claimed, measured + reach)} - {verdict(claimed, measured)}
+    found = verdict(claim, claimed, measured)
+    ends = {verdict(claim, claimed, measured - reach), verdict(claim, claimed, measured + reach)} - {found}
+    note = f"its interval also allows {' or '.join(sorted(ends))}" if ends else ""
+    if vanished := series.n[series.transient_time == 0].tolist():
+        measured, note = np.nan, f"there is no transient with n = {', '.join(map(str, vanished))}, and so no order"
+        found = "slack" if vanished[-1] == progression.sizes[-1] else "not_comparable"
     return {
         "method": claim.method,
         "source": f"arXiv {claim.arxiv}",
         "topology": progression.topology,
         "claimed_order": claimed,
         "measured_order": measured,
-        "verdict": verdict(claimed, measured),
+        "verdict": found,
         "claim": claim.claim,
         "same_setup": claim.same_setup,
         "difference": claim.difference,
@@ -73,7 +79,7 @@ def judged(claim: PublishedClaim, progression: Progression, series: pd.DataFrame
         "engine": series.engine.iloc[0],
         "measured_order_low": measured - reach,
         "measured_order_high": measured + reach,
-        "note": f"its interval also allows {' or '.join(sorted(ends))}" if ends else "",
+        "note": note,
     }
 
 
@@ -88,5 +94,7 @@ def measured_power(series: pd.DataFrame, tuned: bool) -> tuple[float, float]:
     return weights @ np.log(times), Z95 * float(np.linalg.norm(weights * log_error(series)))
 
 
-def verdict(claimed: float, measured: float) -> str:
-    return VERDICTS[compare_exponent(measured, claimed, LITERATURE_TOLERANCE)]
+def verdict(claim: PublishedClaim, claimed: float, measured: float) -> str:
+    """A higher order refutes a claim only in the claim's own set-up."""
+    found = VERDICTS[compare_exponent(measured, claimed, LITERATURE_TOLERANCE)]
+    return "not_comparable" if found == "exceeded" and claim.same_setup != "yes" else found

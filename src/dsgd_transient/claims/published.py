@@ -7,8 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from dsgd_transient.algorithms.algorithm import Order
 from dsgd_transient.algorithms.catalogue import ALGORITHMS
+from dsgd_transient.networks.network import Network
 from dsgd_transient.problems.quadratic import Quadratic
 
 
@@ -56,7 +59,7 @@ class PublishedClaim:
     """Where it is not the order in the algorithm's own record."""
     difference: str = ""
     constants: dict[str, Any] = field(default_factory=dict)
-    problem: Quadratic = field(default_factory=Quadratic)
+    problem: Callable[[Network], Quadratic] = lambda network: Quadratic()
     instance: str = "hard instance"
     progressions: list[Progression] = field(default_factory=lambda: LARGE)
     tuned: bool = False
@@ -69,10 +72,18 @@ class PublishedClaim:
         return order
 
 
+def unequal_hessians(network: Network) -> Quadratic:
+    """The agents' lags move their average only as far as they correlate with the Hessians, so both follow the slowest
+    eigenvector. That move is at right angles to the start, or a lucky step would cancel one against the other."""
+    slowest = network.mixing.slowest_vector()
+    targets = np.outer(slowest, [1, -1]) * np.sqrt(network.n / 2)
+    return Quadratic(hessians=1 + 0.5 * slowest / abs(slowest).max(), targets=targets, start=1)
+
+
 TUNED: dict[str, Any] = {
     "tuned": True,
-    "problem": Quadratic(curvature_spread=0.5, start=1),
-    "instance": "hard instance with curvatures up to 50% off their mean, started 1 from x*",
+    "problem": unequal_hessians,
+    "instance": "hard instance in 2 coordinates, with curvatures that differ by ±50% as the targets do, 1 from x*",
     "difference": "measured in its own step and metric; the order is that of K_T/ln K_T",
 }
 
@@ -87,7 +98,7 @@ PUBLISHED = [
         "abstract",
         algorithm="cedas",
         constants={"compressor": {"kind": "random_k", "share": 0.5}},
-        problem=Quadratic(curvatures=(1.0,) * 4),
+        problem=lambda network: Quadratic(curvatures=(1.0,) * 4),
         instance="hard instance in 4 coordinates, of which a random 2 are sent (C = 1)",
         progressions=SIMULATED,
     ),
@@ -99,7 +110,7 @@ PUBLISHED = [
         "abstract",
         other_order=Order(agents=1, gap=1),
         difference="a lower bound, claimed only for some network",
-        problem=Quadratic(placement="identical"),
+        problem=lambda network: Quadratic(placement="identical"),
         instance="identical agents",
     ),
     PublishedClaim(

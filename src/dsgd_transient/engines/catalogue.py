@@ -1,16 +1,13 @@
 """Every engine, by name. An engine's code is imported only when it is used."""
 
-import math
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.trials.estimates import Goal
 
 if TYPE_CHECKING:
     from dsgd_transient.engines.protocol import Engine
-    from dsgd_transient.trials.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -41,17 +38,11 @@ ENGINES = {
 }
 
 
+AUTO = "auto"
+"""In place of an engine's name, it leaves the choice to `engines.choice`."""
+
+
 def engine_named(name: str) -> "Engine":
     if not isinstance(name, str) or name not in ENGINES:
         raise InputError(f"there is no engine {name!r}. Use {', '.join(ENGINES)}")
     return ENGINES[name].load()
-
-
-def suited_engine(trial: "Trial", goal: Goal | None = None, most_operations: float = math.inf) -> EngineKind:
-    """The exact engine if it suits the trial and is affordable, or else the approximate one, or else the simulation."""
-    for kind in ENGINES.values():
-        if kind.sampled or not (engine := kind.load()).suits(trial):
-            continue
-        if math.isinf(most_operations) or engine.operations(trial, goal or Goal()) <= most_operations:
-            return kind
-    return ENGINES["simulation"]

@@ -91,6 +91,9 @@ class CyclicSpectrum(Spectrum):
         return self.laplacian_eigenvalues - 1j * np.fft.fft(column).imag
 
     def project(self, values: np.ndarray) -> np.ndarray:
+        n = len(self.laplacian_eigenvalues)
+        if n <= 512 and values.size > 2048 * n:  # On wide data a product with the matrix is quicker than the FFT.
+            return self.project(np.eye(n)) @ values
         fourier_modes = np.fft.fftn(
             values.reshape(self.cycles + values.shape[1:]), axes=range(len(self.cycles)), norm="ortho"
         )

@@ -52,7 +52,7 @@ class Batch:
         if all(row.case.compares or row.case.tuned for row in self.rows):
             return 1
         if runs_per_job := self.preview.study.experiments[self.rows[0].label.experiment].runs_per_job:
-            return math.ceil(self.runs / (LANES * math.ceil(runs_per_job / LANES)))
+            return max(1, math.ceil(self.runs / (LANES * math.ceil(runs_per_job / LANES))))
         seconds = sum(self.preview.cost(row).seconds for row in self.rows)
         return max(1, min(math.ceil(seconds / JOB_SECONDS), self.runs // MIN_RUNS_PER_JOB))
 

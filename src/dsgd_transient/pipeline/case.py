@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from dsgd_transient.algorithms.algorithm import Algorithm
 from dsgd_transient.algorithms.catalogue import AlgorithmChoice, as_algorithm
-from dsgd_transient.engines.catalogue import ENGINES, EngineKind
+from dsgd_transient.engines.catalogue import AUTO, ENGINES, EngineKind
 from dsgd_transient.networks.building import network
 from dsgd_transient.networks.network import Network
 from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS
@@ -17,7 +17,7 @@ from dsgd_transient.settings import File, Settings
 from dsgd_transient.trials.estimates import Endpoint, Goal
 from dsgd_transient.trials.trial import Conditions, Trial
 
-EngineName = Literal[*ENGINES]  # type: ignore[valid-type]
+EngineName = Literal[AUTO, *ENGINES]  # type: ignore[valid-type]
 
 
 class FunctionChoice(AlgorithmChoice):
@@ -77,11 +77,12 @@ class Case(Conditions, Goal, Endpoint):
 
     @property
     def kind(self) -> EngineKind:
-        return ENGINES[self.engine]
+        """Until an automatic choice is made, the workflow plans for a simulation."""
+        return ENGINES["simulation" if self.engine == AUTO else self.engine]
 
     @property
     def goal(self) -> Goal:
-        return Goal(**keys_of(Goal, self))
+        return Goal(**{key: value for key, value in keys_of(Goal, self).items() if key in self.model_fields_set})
 
     @property
     def conditions(self) -> dict[str, Any]:

@@ -20,6 +20,7 @@ def planned_columns(case: Case, networks: RecentNetworks) -> dict[str, Any]:
     step, family = case.conditions["step"] or Step(), FAMILIES.get(case.network.topology or "")
     fixed_symmetric = not (family.directed or family.changing) if family else networks.of(case).mixing.modal
     return configured_columns(case) | {
+        "engine": case.kind.name,
         "modal": fixed_symmetric and case.conditions["local_steps"] == 1 and not case.link_failure,
         "step_power": None if step.constant or step.stages or step.is_tuned else step.power or 1,
     }
@@ -73,7 +74,7 @@ def result_columns(case: Case, trial: Trial, estimate: Estimate, prediction: Pre
         **trial.instance.facts,
     }
     if model is not None:
-        columns |= {"heterogeneity": model.heterogeneity, "noise": float(model.noise.sum(axis=1).mean())}
+        columns |= {"heterogeneity": model.heterogeneity, "noise": model.total_noise}
     elif "noise" in columns:
         columns["noise"] /= case.batch
     return {key: as_json(value) for key, value in columns.items()}

@@ -16,6 +16,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from dsgd_transient.algorithms.catalogue import AlgorithmChoice
+from dsgd_transient.engines.catalogue import AUTO
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.building import network
 from dsgd_transient.networks.families import FAMILIES, OPTIONS
@@ -61,7 +62,13 @@ def typed(value: Any) -> Any:
     return float(value) if NUMERAL.fullmatch(value) else {"true": True, "false": False}.get(value.lower(), value)
 
 
-Engines = Annotated[list[EngineName], Field(min_length=1), distinct()]
+def auto_alone(engines: list[str]) -> list[str]:
+    if AUTO in engines and len(engines) > 1:
+        raise InputError("auto may choose any engine. Give it alone, or name the engines")
+    return engines
+
+
+Engines = Annotated[list[EngineName], Field(min_length=1), distinct(), AfterValidator(auto_alone)]
 
 Algorithms = Annotated[
     list[Annotated[AnyAlgorithm, BeforeValidator(typed_constants)]],
@@ -140,7 +147,7 @@ class Experiment(Conditions, Goal, Endpoint):
     networks: list[Annotated[Networks, BeforeValidator(object_or_keys)]] = Field(min_length=1)
     weights: Literal[*WEIGHT_RULES] = DEFAULT_WEIGHTS  # type: ignore[valid-type]
     algorithms: Algorithms = Field(["dsgd"], validate_default=True)
-    engines: Engines = ["simulation"]  # noqa: RUF012
+    engines: Engines = [AUTO]  # noqa: RUF012
     runs_per_job: Whole | None = Field(None, ge=1)
     vary: dict[str, Annotated[list[Any], Field(min_length=1), distinct()]] = Field(default_factory=dict)
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from dsgd_transient.claims.catalogue import LEDGERS
+from dsgd_transient.engines.catalogue import AUTO
+from dsgd_transient.engines.choice import chosen_engine
 from dsgd_transient.engines.measure import gather
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation import LANES
@@ -21,7 +22,7 @@ from dsgd_transient.pipeline.store import Store, curves_file
 from dsgd_transient.pipeline.study import Row, Study
 from dsgd_transient.theory.closed_form import predicted
 from dsgd_transient.trials.trial import Trial
-from dsgd_transient.tuning.envelope import measure_or_tune
+from dsgd_transient.tuning.answer import answer
 from dsgd_transient.tuning.outcome import Outcome, outcome, side_by_side
 from dsgd_transient.tuning.search import Method
 
@@ -66,16 +67,15 @@ class Measurer:
     def timed(self, row: Row, trial: Trial, workspace: Workspace) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The curves and the columns of a case whose answer is K_T."""
         case = row.case
-        found, schedule = measure_or_tune(case.kind, trial, case.goal, workspace)
-        prediction = predicted(trial, case.threshold)
-        result = result_columns(
-            case, replace(trial, schedule=schedule) if trial.tuned else trial, found.estimate, prediction
-        )
-        return found.curves.columns(), result | {"runs": found.curves.runs * case.kind.sampled}
+        result = answer(chosen_engine(case.engine, trial, case.goal), trial, case.goal, workspace, case.engine == AUTO)
+        answered, prediction = case.but(engine=result.kind.name), predicted(trial, case.threshold)
+        columns = result_columns(answered, result.trial, result.found.estimate, prediction)
+        return result.columns, columns | {"runs": result.found.curves.runs * result.kind.sampled}
 
     def compared(self, row: Row, trial: Trial, workspace: Workspace) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The same for a case with a budget or a target. The algorithms of one setting share centralized SGD."""
-        case, method = row.case, Method.of(row.case.kind, trial, row.case.runs, workspace)
+        case = row.case.but(engine=chosen_engine(row.case.engine, trial, row.case.goal, row.case).name)
+        method = Method.of(case.kind, trial, case.runs, workspace)
         setting = row.label.variant, row.label.topology, row.n, case.engine
         if setting not in self.centralized:
             self.centralized[setting] = outcome(method.sgd().with_step(case.step), case, case.goal)
@@ -92,7 +92,7 @@ class Measurer:
             return range(0)
         with located(str(row)):
             trial = self.trial(row)
-            runs = expected_runs(trial, case.goal)
+            runs = expected_runs(trial, case.goal) * chosen_engine(case.engine, trial, case.goal).sampled
             size = LANES * math.ceil(runs / parts / LANES)
             if numbers := range(runs)[part * size : (part + 1) * size]:
                 workspace = Workspace(threads, progress, self.store.runs(keys.runs))

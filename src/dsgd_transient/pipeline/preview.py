@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from dsgd_transient.claims.catalogue import LEDGERS
+from dsgd_transient.engines.choice import chosen_engine, operations
 from dsgd_transient.engines.simulation.sizes import expected_runs, size_obstacle, state_bytes
 from dsgd_transient.errors import InputError, located
 from dsgd_transient.pipeline.measuring import Measurer, ledger_keys
@@ -13,7 +14,6 @@ from dsgd_transient.pipeline.study import Row
 from dsgd_transient.plugins import Plugin
 from dsgd_transient.problems.instance import counted
 from dsgd_transient.progress import OPERATIONS_PER_SECOND, duration, shortfall
-from dsgd_transient.tuning.outcome import operations
 from dsgd_transient.tuning.search import require_tunable
 
 MAX_WARNINGS = 10
@@ -37,15 +37,15 @@ class Preview:
         self.cost = cache(self.checked_cost)
 
     def checked_cost(self, row: Row) -> Cost:
-        case, engine = row.case, row.case.kind.load()
         with located(str(row)):
-            trial = case.outline(self.study.networks.of(case))
-            engine.require(trial)
+            trial = row.case.outline(self.study.networks.of(row.case))
+            case = row.case.but(engine=chosen_engine(row.case.engine, trial, row.case.goal, row.case).name)
+            case.kind.load().require(trial)
             if case.kind.sampled and (reason := size_obstacle(trial, case.runs)):
                 raise InputError(reason)
             if case.compares or case.tuned:
                 require_tunable(case.kind, trial)
-            seconds = operations(case.kind, trial, case, case.goal) / OPERATIONS_PER_SECOND
+            seconds = operations(case.kind, trial, case.goal, case) / OPERATIONS_PER_SECOND
         runs = expected_runs(trial, case.goal) if case.kind.sampled else 0
         size = 2 * state_bytes(trial, runs) + 1e5 * runs if runs else 2e9
         size += 40 * sum(rows.size for rows in trial.instance.rows)
@@ -59,7 +59,7 @@ class Preview:
         rows = [row for row in self.study.rows if not self.measurer.finished(row)]
         for row in rows:
             self.cost(row)
-            if row.case.kind.sampled and isinstance(row.case.problem, Plugin):
+            if self.cost(row).runs and isinstance(row.case.problem, Plugin):
                 from dsgd_transient.engines.simulation.runs import require_compiles
 
                 with located(str(row)):

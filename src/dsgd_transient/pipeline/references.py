@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from dsgd_transient.engines import measure
-from dsgd_transient.engines.catalogue import suited_engine
+from dsgd_transient.engines.choice import suited_engine
 from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.families import FAMILIES

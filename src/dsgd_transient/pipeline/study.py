@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dsgd_transient.claims.catalogue import LEDGERS
+from dsgd_transient.engines.catalogue import AUTO
 from dsgd_transient.errors import InputError, located
 from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.case import Case, RecentNetworks, keys_of
@@ -17,13 +18,12 @@ from dsgd_transient.pipeline.config import Config, Experiment, NetworkObject, Ne
 from dsgd_transient.pipeline.provenance import files_in
 from dsgd_transient.pipeline.variants import Variant, variants
 from dsgd_transient.settings import validated
-from dsgd_transient.trials.estimates import Endpoint, Goal
+from dsgd_transient.trials.estimates import SAMPLING, Endpoint, Goal
 from dsgd_transient.trials.trial import Conditions
 
 MAX_CASES = 20_000
 MIN_RANKED = 4
 """An experiment with this many topologies at one size is a comparison of topologies."""
-SAMPLING = ("runs", "precision", "max_steps")
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,14 @@ class Study:
         chosen = [each for name, each in self.experiments.items() if name in experiments]
         return {"experiments": as_given(chosen, self.folder)}
 
+    def engine_as_given(self, row: Row) -> str:
+        """Under `auto`, only the variants that ask for runs are simulations."""
+        return (
+            AUTO
+            if AUTO in (row.networks.engines or self.experiments[row.label.experiment].engines)
+            else row.case.engine
+        )
+
     def config_for(self, rows: list[Row]) -> dict[str, Any]:
         """A config whose cases are these rows of one experiment, in their order.
 
@@ -165,7 +173,7 @@ class Study:
                 sharing[id(row.networks)].append(row)
         experiment["networks"] = [
             as_given(members[0].networks, self.folder)
-            | {"engines": list(dict.fromkeys(row.case.engine for row in members))}
+            | {"engines": list(dict.fromkeys(self.engine_as_given(row) for row in members))}
             | {"sizes": list(dict.fromkeys(row.n for row in members if row.networks.topology))}
             for members in sharing.values()
         ]
@@ -186,7 +194,9 @@ def entry_cases(experiment: Experiment, entry: Networks) -> Iterator[tuple[Case,
     for source in entry.sources(experiment.weights if "weights" in experiment.model_fields_set else None):
         for position, algorithm in enumerate(experiment.algorithms):
             for engine in entry.engines or experiment.engines:
-                case = Case.model_construct(network=source, algorithm=algorithm, engine=engine, **shared)
+                name = "simulation" if engine == AUTO and experiment.asks_for_runs else engine
+                own: dict[str, Any] = {"network": source, "algorithm": algorithm, "engine": name}
+                case = Case.model_construct(set(experiment.model_fields_set), **own, **shared)
                 yield case if case.kind.sampled else case.but(**unsampled), position
 
 

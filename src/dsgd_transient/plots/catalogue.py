@@ -169,8 +169,7 @@ KINDS = (
         "data",
         ("law", "law_ratio"),
         (lambda each: each.on_data and each.scaled and each.varied,),
-        f"{LAW} The data set is fixed, so with more agents each has fewer rows. That changes their noise and their "
-        "heterogeneity, and with them the law's constant.",
+        LAW,
     ),
     FigureKind(
         "concentration",

@@ -32,7 +32,8 @@ def errors(panel: Panel, ax: Axes) -> None:
     curves = compared_curves(panel, ax)
     for _, same_problem in curves.dropna(subset="sgd_error").groupby(["experiment", "n"], sort=False):
         longest = max((curve for _, curve in same_problem.groupby("case")), key=len)
-        draw_guide(ax, longest.step, longest.sgd_error, "centralized SGD", **CENTRALIZED)
+        for _, part in longest.groupby("accuracy"):
+            draw_guide(ax, part.step, part.sgd_error, "centralized SGD", **CENTRALIZED)
     draw_errors(ax, curves, curves.dsgd_error)
     label_axes(ax, panel.labels.axis("step"), error_label(panel))
 
@@ -84,12 +85,14 @@ def curves_of(panel: Panel, cases: pd.DataFrame) -> pd.DataFrame:
     names = ["dsgd_error", "sgd_error", "mean_error", "consensus_error"]
     parts = []
     for case in rows_of(cases):
-        curves = panel.results.curves(case)[names]
+        curves = panel.results.curves(case).filter([*names, "simulated"])
         curves = curves[(curves.index > 0) & ~(curves.index > case.horizon)]
         curves = curves.where((curves > 1e-100) & (curves < 1e100))
         parts.append(curves.assign(step=curves.index.to_numpy(float), case=case.Index))
     steps = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*names, "step", "case"], dtype=int)
-    return steps.join(cases, on="case", rsuffix="_of_case")
+    table = steps.join(cases, on="case", rsuffix="_of_case")
+    early = table.reindex(columns=["simulated"]).simulated == 1
+    return table.assign(early=early, accuracy=table.accuracy.mask(early, "simulated"))
 
 
 def name_of(case: Any) -> str:
@@ -123,6 +126,8 @@ def draw_errors(ax: Axes, curves: pd.DataFrame, y: pd.Series, per_step: Any = 1.
     if curves.empty:
         return
     draw_lines(ax, curves, units="case")
+    if curves.early.any():
+        add_key(ax, "simulated early steps", gid=NOTE, color="0.3")
     by_case = curves.groupby("case")
     ends = by_case.tail(1).query("status == 'ok' and transient_time <= step")
     heights = []

@@ -192,3 +192,5 @@ def find_font(text: Text) -> None:
     if font := font_with(characters):
         # It goes first, since a text with mathematics in it uses its first font alone.
         text.set_fontfamily([font, *text.get_fontfamily()])
+    elif font := font_with("".join(character for character in characters if not character.isascii())):
+        text.set_fontfamily([*text.get_fontfamily(), font])

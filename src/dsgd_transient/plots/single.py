@@ -18,7 +18,12 @@ COLUMN_WIDTH = 3.4
 def transient_curves(curves: pd.DataFrame, label: str, transient_time: float, metric: str, ax: Axes | None) -> Axes:
     ax = ax or pyplot.subplots(layout="constrained")[1]
     shown = curves.iloc[1:]
-    ax.loglog(shown.dsgd_error, label=literal(label))
+    if "simulated" in shown:
+        [line] = ax.loglog(shown.dsgd_error[shown.simulated == 1], label=f"{literal(label)}, simulated")
+        late = shown.dsgd_error[shown.simulated == 0]
+        ax.loglog(late, "--", color=line.get_color(), label=f"{literal(label)}, approximate")
+    else:
+        ax.loglog(shown.dsgd_error, label=literal(label))
     ax.loglog(shown.sgd_error, color="black", linestyle=":", label="centralized SGD")
     if np.isfinite(transient_time) and transient_time > 0:
         ax.axvline(transient_time, color="0.5", linewidth=0.7, label="$K_T$")

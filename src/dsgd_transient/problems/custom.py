@@ -170,7 +170,7 @@ def with_full_gradient(instance: Instance, rng: np.random.Generator) -> Instance
         instance,
         optimum=optimum,
         squared_gradient=lambda points: np.array([np.sum(rows.full_gradient(x) ** 2) for x in points]),
-        model=partial(DifferencedModel, rows, optimum) if model.diagonalised else None,
+        model=partial(DifferencedModel, rows, optimum),
         facts=facts | instance.facts,
     )
 
@@ -262,11 +262,19 @@ class DifferencedModel(SampledModel):
         return self.rows.gradients(self.optimum)
 
     def mean_hessian(self) -> np.ndarray:
-        product = self.rows.hessian_at(self.optimum)
-        columns = np.array([product(unit) for unit in np.eye(len(self.optimum))])
+        columns = self.mean_hessian_products(np.eye(len(self.optimum)))
         return (columns + columns.T) / 2
 
-    def row_gradients(self, rows: slice | np.ndarray) -> np.ndarray:
+    def mean_hessian_products(self, directions: np.ndarray) -> np.ndarray:
+        return np.array(list(map(self.rows.hessian_at(self.optimum), directions)))
+
+    def row_components(self, directions: np.ndarray) -> np.ndarray:
+        return directions @ self.at_optimum
+
+    def row_sums(self, weights: np.ndarray) -> np.ndarray:
+        return weights @ self.at_optimum.T
+
+    def row_gradients(self, rows: np.ndarray) -> np.ndarray:
         return self.at_optimum[:, rows].T
 
     def hessian_products(self, directions: np.ndarray) -> np.ndarray:

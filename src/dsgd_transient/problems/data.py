@@ -1,8 +1,10 @@
 """Problems on real data: their settings, the split of the rows among the agents, and the instance."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -12,11 +14,11 @@ from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 from dsgd_transient.errors import InputError
 from dsgd_transient.fingerprint import fingerprint
 from dsgd_transient.networks.network import Network
-from dsgd_transient.problems.instance import MAX_DIM, Instance, NamedProblem
-from dsgd_transient.problems.models import MAX_DIAGONALISED
+from dsgd_transient.problems.instance import Instance, NamedProblem, dense
+from dsgd_transient.problems.models import MAX_DIAGONALISED, chunks
 from dsgd_transient.problems.objective import Loss, LossModel, Objective, ScoredGradient
-from dsgd_transient.readers.labelled import Dataset, Rows
-from dsgd_transient.settings import NonNegative, Positive, existing
+from dsgd_transient.readers.labelled import Dataset, Rows, require_cells
+from dsgd_transient.settings import NonNegative, Positive, Whole, existing
 from dsgd_transient.steps import Step, suited_step
 
 Split = Literal["random", "by_label", "in_order", "dirichlet"]
@@ -30,6 +32,9 @@ SPLITS = {
 
 Label = bool | int | float | str
 USUAL_CONCENTRATION = 0.5
+MAX_DRAWN_ROWS = 10**7
+MAX_NUMBERS = 10**8
+"""Agents × coordinates."""
 DATA_PARAMETERS = """
     f_i is the mean loss over agent i's rows, plus (penalty/2)‖x‖². A bias feature is added. Each agent draws one of its
     rows at each step, and starts at 0.
@@ -55,6 +60,8 @@ DATA_PARAMETERS = """
         Divide each feature by its largest magnitude.
     nonconvex : float
         Add this times Σ x_c²/(1 + x_c²). With it, or with no penalty, the metric must be "gradient".
+    rows_per_agent : int, optional
+        Each agent draws this many rows under the split's law, so the problem is alike for every n. They may overlap.
 """
 
 
@@ -68,7 +75,7 @@ def share_out(data: Dataset, n: int, split: Split, concentration: float, rng: np
     """Give every row to one agent, and every agent at least one row."""
     rows = len(data.labels)
     if rows < n:
-        raise InputError(f"{rows:,} rows cannot be shared among {n:,} agents. Use fewer agents")
+        raise InputError(f"{rows:,} rows cannot be shared among {n:,} agents. Use fewer agents, or set rows_per_agent")
     order = np.arange(rows) if split == "in_order" else rng.permutation(rows)
     if split == "dirichlet":
         classes = data.labels if data.classes else deciles(data.labels)
@@ -78,6 +85,28 @@ def share_out(data: Dataset, n: int, split: Split, concentration: float, rng: np
     if split == "by_label":
         order = order[np.argsort(data.labels[order], kind="stable")]
     return Shards(order, rows // n + (np.arange(n) < rows % n))
+
+
+def draw_rows(data: Dataset, n: int, each: int, split: Split, concentration: float, rng: np.random.Generator) -> Shards:
+    """Give every agent `each` rows, drawn independently from the mix of classes that its shard would have."""
+    if n * each > MAX_DRAWN_ROWS:
+        raise InputError(f"{n:,} agents with {each:,} rows each pass the limit of {MAX_DRAWN_ROWS:,} rows. Use fewer")
+    rows, places = len(data.labels), rng.random((n, each))
+    if split in ("by_label", "in_order"):
+        places = (places + np.arange(n)[:, None]) / n
+    if split in ("random", "in_order"):
+        return Shards((rows * places).astype(int).ravel(), np.full(n, each))
+    classes = data.labels if data.classes else deciles(data.labels)
+    class_sizes = np.unique(classes, return_counts=True)[1]
+    mixes = np.tile(class_sizes.astype(float), (n, 1))
+    if split == "dirichlet":
+        mixes *= rng.dirichlet(np.full(n, concentration), len(class_sizes)).T + 1e-300
+    bounds = np.cumsum(mixes, axis=1)[:, :-1] / mixes.sum(axis=1, keepdims=True)
+    drawn = np.concatenate([np.searchsorted(ends, own) for ends, own in zip(bounds, places, strict=True)])
+    firsts = np.cumsum(class_sizes) - class_sizes
+    return Shards(
+        np.argsort(classes, kind="stable")[firsts[drawn] + rng.integers(class_sizes[drawn])], np.full(n, each)
+    )
 
 
 def deciles(numbers: np.ndarray) -> np.ndarray:
@@ -119,15 +148,6 @@ def several(value: Any) -> Any:
 Names = Annotated[tuple[str | int, ...], BeforeValidator(several)]
 
 
-class Posed(NamedTuple):
-    rows: np.ndarray
-    """What `gradient` draws from."""
-    features: np.ndarray
-    """What `loss` takes the scores of."""
-    loss: Loss
-    gradient: ScoredGradient
-
-
 class DataProblem(NamedProblem):
     """What the problems on data share: their settings, and the way from a table to an instance."""
 
@@ -141,6 +161,7 @@ class DataProblem(NamedProblem):
     penalty: NonNegative = 1.0
     scale: bool = True
     nonconvex: NonNegative = 0.0
+    rows_per_agent: Whole | None = Field(None, ge=1, le=10**6)
 
     positional: ClassVar = ("X", "y")
 
@@ -161,8 +182,38 @@ class DataProblem(NamedProblem):
         """Keep the rows that the problem uses, and read their labels."""
 
     @abstractmethod
-    def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
-        """The problem on these rows. It may overwrite `features`."""
+    def loss(self, labels: np.ndarray) -> tuple[Loss, Callable[[Any, Any], None]]:
+        """The loss of rows with these labels, and the `slopes` of its `ScoredGradient`."""
+
+    def signs(self, labels: np.ndarray) -> np.ndarray | None:
+        """Factors that fold each label into its row. If there are none, a row ends with its label."""
+        return None
+
+    def table(self, order: np.ndarray) -> tuple[Any, Any]:
+        """The agents' rows as the kernel draws them, and their features alone, with the bias. Sparse data stay so."""
+        data, (_, width) = self.dataset, self.dataset.features.shape
+        labels, signs = data.labels[order], self.signs(data.labels[order])
+        ends = np.column_stack([np.ones(len(order)), labels]) if signs is None else np.ones((len(order), 1))
+        largest = np.ravel(np.maximum(dense(data.features.max(axis=0)), -dense(data.features.min(axis=0))))
+        units = np.where(self.scale & (largest > 0), largest, 1)
+        if isinstance(data.features, np.ndarray):
+            require_cells(len(order), width)
+            table = np.empty((len(order), width + ends.shape[1]))
+            for rows in chunks(len(order), width):
+                table[rows, :width], table[rows, width:] = data.features[order[rows]] / units, ends[rows]
+        else:
+            from scipy.sparse import csr_array, hstack
+
+            features = data.features[order]
+            features.data = features.data / units[features.indices]
+            table = hstack([features, csr_array(ends)], format="csr")
+        if signs is None:
+            return table, table[:, :-1]
+        if isinstance(table, np.ndarray):
+            table *= signs[:, None]
+        else:
+            table.data *= np.repeat(signs, np.diff(table.indptr))
+        return table, table
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -176,7 +227,10 @@ class DataProblem(NamedProblem):
         return {}
 
     def __call__(self, network: Network, rng: np.random.Generator) -> Instance:
-        order, sizes = share_out(self.dataset, network.n, self.split, self.concentration, rng)
+        if self.rows_per_agent:
+            order, sizes = draw_rows(self.dataset, network.n, self.rows_per_agent, self.split, self.concentration, rng)
+        else:
+            order, sizes = share_out(self.dataset, network.n, self.split, self.concentration, rng)
         settings = [getattr(self, key) for key in type(self).model_fields if key != "data"]
         if (key := str(fingerprint([order, sizes, settings]))) not in self.last_instance:
             self.last_instance.clear()
@@ -185,21 +239,17 @@ class DataProblem(NamedProblem):
 
     def instance(self, order: np.ndarray, sizes: np.ndarray) -> Instance:
         data = self.dataset
-        features = np.column_stack([data.features[order], np.ones(len(order))])
-        if self.scale:
-            largest = np.maximum(features.max(axis=0), -features.min(axis=0))
-            features /= np.where(largest > 0, largest, 1)
-        posed = self.posed(features, data.labels[order])
-        objective = Objective(posed.features, sizes, posed.loss, self.penalty)
-        if objective.dim > MAX_DIM:
+        (table, features), (loss, slopes) = self.table(order), self.loss(data.labels[order])
+        if (numbers := len(sizes) * loss.outputs * features.shape[1]) > MAX_NUMBERS:
             raise InputError(
-                f"{len(data.classes):,} classes of {features.shape[1]:,} weights make {objective.dim:,} coordinates, "
-                f"and the limit is {MAX_DIM:,}. Keep fewer with classes or ignore"
+                f"{len(sizes):,} agents with {numbers // len(sizes):,} coordinates each hold {numbers:,} numbers, and "
+                f"the limit is {MAX_NUMBERS:,}. Use fewer agents, or keep fewer classes or features"
             )
+        objective = Objective(features, sizes, loss, self.penalty)
         instance = Instance(
-            gradient=replace(posed.gradient, nonconvex=self.nonconvex > 0),
+            gradient=ScoredGradient(slopes, objective.width, nonconvex=self.nonconvex > 0),
             parameters=(self.penalty, self.nonconvex) if self.nonconvex else (self.penalty,),
-            rows=np.split(posed.rows, np.cumsum(sizes)[:-1]),
+            rows=[table[first:end] for first, end in pairwise([0, *np.cumsum(sizes)])],
             optimum=np.zeros(objective.dim),
             has_optimum=False,
             step=self.step_without_optimum(objective),
@@ -241,7 +291,8 @@ class DataProblem(NamedProblem):
         return self.data.name if isinstance(self.data, Path) else "the given rows"
 
     def described(self) -> str:
-        return f"{self.title.lower()} on {self.source}, {SPLITS[self.split].format(self.concentration)}"
+        each = f", with {self.rows_per_agent:,} rows an agent" if self.rows_per_agent else ""
+        return f"{self.title.lower()} on {self.source}, {SPLITS[self.split].format(self.concentration)}{each}"
 
 
 def convexity(objective: Objective, optimum: np.ndarray) -> float:

@@ -97,6 +97,10 @@ class Instance:
     linear: AffineGradients | None = None
     facts: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def row_counts(self) -> list[int]:
+        return [table.shape[0] for table in self.rows]
+
 
 Problem = Callable[[Network, np.random.Generator], Instance]
 """A problem shares itself out over a network, using the generator for any shuffle."""
@@ -138,3 +142,8 @@ def affine_parts(linear: AffineGradients, optimum: np.ndarray) -> dict[str, Any]
         "model": partial(AffineModel, linear, optimum),
         "linear": linear,
     }
+
+
+def dense(table: Any) -> np.ndarray:
+    """A table of rows as an array, whether it is one or is sparse."""
+    return table.toarray() if hasattr(table, "toarray") else table

@@ -1,12 +1,13 @@
 """Least squares on real data with a numeric label."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Posed
+from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.problems.objective import Loss, ScoredGradient
+from dsgd_transient.problems.objective import Loss
 from dsgd_transient.readers.labelled import Dataset, Rows
 from dsgd_transient.settings import documented
 
@@ -29,9 +30,8 @@ class LeastSquares(DataProblem):
     def labelled(self, table: Rows) -> Dataset:
         return table.numeric()
 
-    def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
-        rows = np.column_stack([features, labels])
-        return Posed(rows, rows[:, :-1], SquaredLoss(labels), ScoredGradient(slopes, features.shape[1]))
+    def loss(self, labels: np.ndarray) -> tuple[Loss, Callable[[Any, Any], None]]:
+        return SquaredLoss(labels), slopes
 
 
 def slopes(scores: Any, row: Any) -> None:

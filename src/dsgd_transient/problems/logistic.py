@@ -1,12 +1,13 @@
 """Logistic regression on two classes of real data."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Label, Posed
+from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Label
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.problems.objective import LARGEST_EXPONENT, Loss, ScoredGradient
+from dsgd_transient.problems.objective import LARGEST_EXPONENT, Loss
 from dsgd_transient.readers.labelled import Dataset, Rows
 from dsgd_transient.settings import documented
 
@@ -38,10 +39,12 @@ class Logistic(DataProblem):
     def source(self) -> str:
         return super().source if self.data is not None and self.classes is None else f"two classes of {super().source}"
 
-    def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
-        # The loss depends on a row only through sign × features, so that is what the agents hold.
-        features *= 2.0 * labels[:, None] - 1
-        return Posed(features, features, LogisticLoss(), ScoredGradient(slopes, features.shape[1]))
+    def loss(self, labels: np.ndarray) -> tuple[Loss, Callable[[Any, Any], None]]:
+        return LogisticLoss(), slopes
+
+    def signs(self, labels: np.ndarray) -> np.ndarray:
+        """The loss depends on a row only through sign × features, so that is what the agents hold."""
+        return 2.0 * labels - 1
 
 
 def slopes(scores: Any, row: Any) -> None:

@@ -7,8 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from dsgd_transient.problems.eigenbasis import Eigenbasis, RitzPairs, block_lanczos
+
 MAX_DIAGONALISED = 2048
-"""Past this many coordinates, the Hessian's diagonal stands in for its eigenvalues."""
+"""Past this many coordinates, H̄ is known only through products with it."""
+PROBES = 48
+"""The draws of the noise from which its spectral measure is then estimated."""
 
 CHUNK = 2**21
 """The most numbers in a temporary array."""
@@ -92,8 +96,6 @@ class QuadraticModel(ABC):
     """Whether all the H_i are known to be equal."""
     quadratic: bool = False
     """Whether the objectives are known to be quadratic, so that the model's mean gradients hold everywhere."""
-    diagonalised: bool = True
-    """If False, H̄ was too large to diagonalise: `curvatures` is only its diagonal, and `axes` is None."""
 
     def __init__(self, optimum: np.ndarray, n: int, batch: int) -> None:
         self.optimum, self.n, self.batch = optimum, n, batch
@@ -116,23 +118,28 @@ class QuadraticModel(ABC):
     @cached_property
     def hessian_spread(self) -> float:
         """The largest ‖H_i − H̄‖₂, by power iteration."""
+        if self.shared_hessian:
+            return 0.0
         directions = np.random.default_rng(0).normal(size=self.gradients.shape)
-        axes = self.axes
-        for _ in range(0 if self.shared_hessian else 12):
+        for _ in range(12):
             directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300
-            by_mean = directions * self.curvatures if axes is None else directions @ axes * self.curvatures @ axes.T
+            by_mean = self.basis.expand(self.basis.project(directions) * self.curvatures)
             directions = self.hessian_products(directions) - by_mean
-        return 0.0 if self.shared_hessian else float(np.linalg.norm(directions, axis=1).max())
+        return float(np.linalg.norm(directions, axis=1).max())
 
     @property
-    @abstractmethod
     def curvatures(self) -> np.ndarray:
-        """The eigenvalues of H̄, the mean of the H_i."""
+        """The eigenvalues of H̄, the mean of the H_i, one for each axis of `basis`."""
+        return self.basis.curvatures
+
+    def spectral_measure(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Curvatures h and weights w such that vectorᵀ f(H̄) vector = Σ w·f(h)."""
+        return self.curvatures, self.basis.project(vector) ** 2
 
     @property
     @abstractmethod
-    def axes(self) -> np.ndarray | None:
-        """The eigenvectors of H̄, as columns. None stands for the identity."""
+    def basis(self) -> Eigenbasis:
+        """Of H̄."""
 
     @property
     @abstractmethod
@@ -169,13 +176,9 @@ class AffineModel(QuadraticModel):
     def gradients(self) -> np.ndarray:
         return self.linear.gradients()
 
-    @property
-    def curvatures(self) -> np.ndarray:
-        return self.linear.curvatures
-
-    @property
-    def axes(self) -> np.ndarray | None:
-        return self.linear.axes
+    @cached_property
+    def basis(self) -> Eigenbasis:
+        return Eigenbasis(self.linear.curvatures, self.linear.axes)
 
     @cached_property
     def noise(self) -> np.ndarray:
@@ -198,51 +201,87 @@ class AffineModel(QuadraticModel):
 
 
 class SampledModel(QuadraticModel):
-    """The noise comes from the spread of the rows' gradients."""
+    """The noise comes from the spread of the rows' gradients g_r at x*. Rows are counted through the agents in
+    order."""
+
+    least_curvature: float = np.inf
+    """A lower bound on H̄'s eigenvalues, if the problem knows one."""
 
     def __init__(self, optimum: np.ndarray, sizes: np.ndarray, batch: int) -> None:
         super().__init__(optimum, len(sizes), batch)
-        self.sizes = sizes
+        self.sizes, self.firsts = sizes, np.cumsum(sizes) - sizes
         self.owners = np.repeat(np.arange(self.n), sizes)
-        self.diagonalised = len(optimum) <= MAX_DIAGONALISED
+        self.wide = len(optimum) > MAX_DIAGONALISED
 
     @abstractmethod
     def mean_hessian(self) -> np.ndarray:
-        """H̄, or its diagonal if the model is not diagonalised."""
+        """H̄."""
 
     @abstractmethod
-    def row_gradients(self, rows: slice | np.ndarray) -> np.ndarray:
-        """The gradients at x* of some rows, counted through the agents' shards in order."""
+    def mean_hessian_products(self, directions: np.ndarray) -> np.ndarray:
+        """H̄ times each row."""
+
+    @abstractmethod
+    def row_gradients(self, rows: np.ndarray) -> np.ndarray:
+        """Some of the g_r."""
+
+    @abstractmethod
+    def row_components(self, directions: np.ndarray) -> np.ndarray:
+        """g_r·d for each direction d and each row, up to a constant for each direction."""
+
+    @abstractmethod
+    def row_sums(self, weights: np.ndarray) -> np.ndarray:
+        """Σ_r w_r·g_r, for each row w of `weights`. Each w sums to 0."""
+
+    def shard_means(self, values: np.ndarray) -> np.ndarray:
+        """From a column for each row of data to one for each agent."""
+        return np.add.reduceat(values, self.firsts, axis=1) / self.sizes
 
     @cached_property
-    def eigenpairs(self) -> tuple[np.ndarray, np.ndarray | None]:
-        if not self.diagonalised:
-            return self.mean_hessian(), None
-        curvatures, axes = np.linalg.eigh(self.mean_hessian())
-        return curvatures, axes
+    def ritz_pairs(self) -> RitzPairs:
+        """From random signed sums of the centred g_r, whose covariance is the agents' mean noise covariance."""
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], size=(PROBES, len(self.owners)))
+        signs -= self.shard_means(signs)[:, self.owners]
+        probes = self.row_sums(signs / np.sqrt(self.sizes[self.owners]))
+        # With one row an agent there is no noise, and the gradients themselves lead to the top of the spectrum.
+        return block_lanczos(self.mean_hessian_products, probes if probes.any() else self.gradients[:PROBES])
 
-    @property
-    def curvatures(self) -> np.ndarray:
-        return self.eigenpairs[0]
+    @cached_property
+    def basis(self) -> Eigenbasis:
+        if not self.wide:
+            return Eigenbasis(*np.linalg.eigh(self.mean_hessian()))
+        values, vectors, _, _ = self.ritz_pairs
+        return Eigenbasis(np.append(values, np.full(len(vectors), min(self.least_curvature, values[0]))), vectors)
 
-    @property
-    def axes(self) -> np.ndarray | None:
-        return self.eigenpairs[1]
+    def spectral_measure(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not (self.wide and vector.any()):
+            return super().spectral_measure(vector)
+        values, _, weights, _ = block_lanczos(self.mean_hessian_products, vector[None])
+        return values, weights
+
+    def variances_along(self, directions: np.ndarray) -> np.ndarray:
+        """Of each agent's gradient, one row an agent."""
+        variances = np.empty((len(directions), self.n))
+        for chunk in chunks(len(directions), len(self.owners)):
+            components = self.row_components(directions[chunk])
+            variances[chunk] = self.shard_means((components - self.shard_means(components)[:, self.owners]) ** 2)
+        return variances.T / self.batch
 
     @cached_property
     def noise(self) -> np.ndarray:
-        squares = np.zeros_like(self.gradients)
-        for rows in chunks(len(self.owners), len(self.optimum)):
-            deviations = self.row_gradients(rows) - self.gradients[self.owners[rows]]
-            if self.axes is not None:
-                deviations = deviations @ self.axes
-            agents, firsts = np.unique(self.owners[rows], return_index=True)
-            squares[agents] += np.add.reduceat(deviations**2, firsts)
-        return squares / self.sizes[:, None] / self.batch
+        """On wide data it is exact on the converged Ritz vectors, and in total. The quadrature shares out the rest."""
+        assert self.basis.vectors is not None
+        if not self.wide:
+            return self.variances_along(self.basis.vectors.T)
+        _, vectors, weights, converged = self.ritz_pairs
+        noise = np.zeros((self.n, len(self.curvatures)))
+        noise[:, np.flatnonzero(converged)] = self.variances_along(vectors.T[converged])
+        rest = np.maximum(self.noise_at(np.tile(self.optimum, (self.n, 1))) - noise.sum(axis=1), 0)
+        noise[:, np.flatnonzero(~converged)] = np.outer(rest, weights[~converged] / weights[~converged].sum())
+        return noise
 
     def sampled_noise(self, rng: np.random.Generator) -> np.ndarray:
-        drawn = np.cumsum(self.sizes) - self.sizes + rng.integers(self.sizes)
-        return (self.row_gradients(drawn) - self.gradients) / np.sqrt(self.batch)
+        return (self.row_gradients(self.firsts + rng.integers(self.sizes)) - self.gradients) / np.sqrt(self.batch)
 
 
 def chunks(count: int, numbers_each: int) -> Iterator[slice]:

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dsgd_transient.errors import InputError
-from dsgd_transient.problems.instance import Sample
+from dsgd_transient.problems.instance import Sample, dense
 from dsgd_transient.problems.models import SampledModel, chunks
 from dsgd_transient.problems.newton import VectorMap, minimiser
 
 LARGEST_EXPONENT = 700
+LONG_SHARD = 8000
 
 
 class Loss(ABC):
@@ -70,76 +71,93 @@ class Objective:
     x holds one block of weights for each score. Shards differ in length, so rows do not all weigh the same.
     """
 
-    def __init__(self, features: np.ndarray, sizes: np.ndarray, loss: Loss, penalty: float) -> None:
+    def __init__(self, features: Any, sizes: np.ndarray, loss: Loss, penalty: float) -> None:
+        """`features` is an array or a `csr_array`, with the agents' rows in order."""
         self.features, self.sizes, self.loss, self.penalty = features, sizes, loss, penalty
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
         self.shares = np.repeat(1 / (len(sizes) * sizes), sizes)[:, None]
-        self.dim = loss.outputs * features.shape[1]
-        self.squared_norms = np.einsum("rc,rc->r", features, features)
+        self.rows, self.width = features.shape
+        self.dim = loss.outputs * self.width
+        self.squared_norms = np.concatenate([squares.sum(axis=1) for _, squares in self.squared_features()])
+
+    def squared_features(self) -> Iterator[tuple[slice, Any]]:
+        """Some rows at a time, so that the table is not held twice."""
+        return ((rows, self.features[rows] ** 2) for rows in chunks(self.rows, self.features.size // self.rows + 1))
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        return self.features @ x.reshape(self.loss.outputs, -1).T
+        """By row and output, for one point or a stack of them."""
+        by_row = self.features @ x.reshape(-1, self.width).T
+        return np.moveaxis(by_row.reshape(self.rows, *x.shape[:-1], self.loss.outputs), 0, -2)
 
-    def mean_over_rows(self, slopes: np.ndarray) -> np.ndarray:
-        """From derivatives by the scores to derivatives by x."""
-        return ((self.shares * slopes).T @ self.features).ravel()
+    def sum_over_rows(self, slopes: np.ndarray) -> np.ndarray:
+        """From derivatives by the scores to derivatives by x. It is the transpose of `scores`."""
+        by_row = np.moveaxis(slopes, -2, 0).reshape(self.rows, -1)
+        return (by_row.T @ self.features).reshape(*slopes.shape[:-2], self.dim)
+
+    def in_chunks(self, function: VectorMap, points: np.ndarray) -> np.ndarray:
+        """Apply a function of a stack of points to as many at a time as keeps their scores small."""
+        return np.concatenate([function(points[chunk]) for chunk in chunks(len(points), self.rows * self.loss.outputs)])
+
+    @cached_property
+    def shards(self) -> list[np.ndarray] | None:
+        """Each agent's rows, if they are dense and many enough for a loop over the agents to pay."""
+        long = isinstance(self.features, np.ndarray) and self.features.size > LONG_SHARD * len(self.sizes)
+        return np.split(self.features, np.cumsum(self.sizes)[:-1]) if long else None
 
     @cached_property
     def apart(self) -> Any:
         """The sparse block-diagonal matrix whose blocks are the agents' shards."""
         from scipy.sparse import csr_array
 
-        together, (rows, width) = csr_array(self.features), self.features.shape
-        first_columns = np.repeat(width * self.owners, np.diff(together.indptr))
+        together = csr_array(self.features)
+        first_columns = np.repeat(self.width * self.owners, np.diff(together.indptr))
         entries = together.data, together.indices + first_columns, together.indptr
-        return csr_array(entries, shape=(rows, width * len(self.sizes)))
+        return csr_array(entries, shape=(self.rows, self.width * len(self.sizes)))
 
     def own_scores(self, points: np.ndarray) -> np.ndarray:
         """The scores of each row at its own agent's point."""
         weights = points.reshape(len(points), self.loss.outputs, -1).swapaxes(1, 2)
+        if self.shards:
+            return np.concatenate([shard @ own for shard, own in zip(self.shards, weights, strict=True)])
         return self.apart @ weights.reshape(-1, self.loss.outputs)
 
     def means_over_shards(self, slopes: np.ndarray) -> np.ndarray:
-        """As `mean_over_rows`, for each agent."""
-        sums = (self.apart.T @ slopes).reshape(len(self.sizes), -1, self.loss.outputs).swapaxes(1, 2)
-        return sums.reshape(len(self.sizes), -1) / self.sizes[:, None]
+        """From derivatives by the scores to the derivative of each agent's mean by its own x."""
+        slopes = slopes / self.sizes[self.owners, None]
+        if self.shards:
+            parts = np.split(slopes, np.cumsum(self.sizes)[:-1])
+            sums = np.array([own.T @ shard for shard, own in zip(self.shards, parts, strict=True)])
+        else:
+            sums = (self.apart.T @ slopes).reshape(len(self.sizes), -1, self.loss.outputs).swapaxes(1, 2)
+        return sums.reshape(len(self.sizes), -1)
 
-    def gradient(self, x: np.ndarray) -> np.ndarray:
-        return self.penalty * x + self.mean_over_rows(self.loss.slopes(self.scores(x)))
+    def gradient(self, x: np.ndarray, nonconvex: float = 0.0) -> np.ndarray:
+        """At one point or a stack of them, where f may also have the term `nonconvex`·Σ x²/(1 + x²)."""
+        slopes = self.shares * self.loss.slopes(self.scores(x))
+        return penalty_gradient(x, self.penalty, nonconvex) + self.sum_over_rows(slopes)
 
     def squared_gradients(self, nonconvex: float, points: np.ndarray) -> np.ndarray:
-        """‖∇f‖² at each point, where f also has the term `nonconvex`·Σ x²/(1 + x²)."""
-        gradients, (rows, width) = penalty_gradient(points, self.penalty, nonconvex), self.features.shape
-        for chunk in chunks(len(points), rows * self.loss.outputs):
-            scores = (points[chunk].reshape(-1, width) @ self.features.T).reshape(-1, self.loss.outputs, rows)
-            slopes = (self.shares * self.loss.slopes(scores.swapaxes(1, 2))).swapaxes(1, 2).reshape(-1, rows)
-            gradients[chunk] += (slopes @ self.features).reshape(-1, self.dim)
-        return np.sum(gradients**2, axis=1)
+        return self.in_chunks(lambda some: np.sum(self.gradient(some, nonconvex) ** 2, axis=1), points)
 
     def hessian_at(self, x: np.ndarray) -> VectorMap:
-        second_derivative = self.loss.hessian_at(self.scores(x))
-        return lambda direction: (
-            self.penalty * direction + self.mean_over_rows(second_derivative(self.scores(direction)))
-        )
+        """The product with one direction, or a stack of them."""
+        second = self.loss.hessian_at(self.scores(x))
+        return lambda shift: self.penalty * shift + self.sum_over_rows(self.shares * second(self.scores(shift)))
 
     def second_derivatives(self, x: np.ndarray) -> Iterator[np.ndarray]:
         """For each score in turn, each row's weights in that score's blocks of the Hessian."""
-        second_derivative = self.loss.hessian_at(self.scores(x))
+        second = self.loss.hessian_at(self.scores(x))
         for unit in np.eye(self.loss.outputs):
-            yield self.shares * second_derivative(np.tile(unit, (len(self.features), 1)))
+            yield self.shares * second(np.tile(unit, (self.rows, 1)))
 
     def hessian(self, x: np.ndarray) -> np.ndarray:
-        blocks = [
-            [(self.features.T * weights) @ self.features for weights in second_derivatives.T]
-            for second_derivatives in self.second_derivatives(x)
-        ]
+        rows = self.second_derivatives(x)
+        blocks = [[dense((self.features.T * weights) @ self.features) for weights in each.T] for each in rows]
         return np.block(blocks) + self.penalty * np.eye(self.dim)
 
     def hessian_diagonal(self, x: np.ndarray) -> np.ndarray:
-        weights = np.array(
-            [second_derivatives[:, score] for score, second_derivatives in enumerate(self.second_derivatives(x))]
-        )
-        return self.penalty + np.einsum("sr,rc,rc->sc", weights, self.features, self.features).ravel()
+        weights = np.array([each[:, score] for score, each in enumerate(self.second_derivatives(x))])
+        return self.penalty + np.ravel(sum(weights[:, rows] @ squares for rows, squares in self.squared_features()))
 
     def minimiser(self) -> np.ndarray:
         # In these units the Hessian starts with a unit diagonal, so features of unlike sizes cost nothing more.
@@ -151,7 +169,7 @@ class Objective:
             hessian = self.hessian_at(units * scaled)
             return lambda direction: units * hessian(units * direction)
 
-        typical = np.linalg.norm(self.loss.slopes(self.scores(start))) / np.sqrt(len(self.features))
+        typical = np.linalg.norm(self.loss.slopes(self.scores(start))) / np.sqrt(self.rows)
         x = units * minimiser(lambda scaled: units * self.gradient(units * scaled), hessian_at, start, typical)
         if not np.linalg.norm(units * self.gradient(x)) <= 1e-10 * typical:
             raise InputError("the optimum of this problem is ill-conditioned. Raise penalty, or set scale: true")
@@ -174,14 +192,9 @@ class Objective:
 
     def excess(self, optimum: np.ndarray, points: np.ndarray) -> np.ndarray:
         """f(x) − f*, as a sum of Bregman divergences from x*, which does not cancel as a difference would."""
-        errors = points - optimum
-        divergence = self.loss.bregman_at(self.scores(optimum))
-        rows, width = self.features.shape
-        excess = self.penalty / 2 * np.sum(errors**2, axis=1)
-        for chunk in chunks(len(points), rows * self.loss.outputs):
-            shifts = errors[chunk].reshape(-1, width) @ self.features.T
-            excess[chunk] += divergence(shifts.reshape(-1, self.loss.outputs, rows).swapaxes(1, 2)) @ self.shares[:, 0]
-        return excess
+        errors, divergence = points - optimum, self.loss.bregman_at(self.scores(optimum))
+        of_loss = self.in_chunks(lambda some: divergence(self.scores(some)) @ self.shares[:, 0], errors)
+        return self.penalty / 2 * np.sum(errors**2, axis=1) + of_loss
 
 
 class LossModel(SampledModel):
@@ -189,15 +202,29 @@ class LossModel(SampledModel):
 
     def __init__(self, objective: Objective, optimum: np.ndarray, batch: int) -> None:
         super().__init__(optimum, objective.sizes, batch)
-        self.objective, self.quadratic = objective, objective.loss.quadratic
+        self.objective, self.quadratic, self.least_curvature = objective, objective.loss.quadratic, objective.penalty
         scores = objective.scores(optimum)
         self.slopes, self.second_derivative = objective.loss.slopes(scores), objective.loss.hessian_at(scores)
 
     def mean_hessian(self) -> np.ndarray:
-        return (self.objective.hessian if self.diagonalised else self.objective.hessian_diagonal)(self.optimum)
+        return self.objective.hessian(self.optimum)
 
-    def row_gradients(self, rows: slice | np.ndarray) -> np.ndarray:
-        blocks = self.slopes[rows, :, None] * self.objective.features[rows, None, :]
+    def mean_hessian_products(self, directions: np.ndarray) -> np.ndarray:
+        return self.objective.in_chunks(self.objective.hessian_at(self.optimum), directions)
+
+    def row_components(self, directions: np.ndarray) -> np.ndarray:
+        objective = self.objective
+        return objective.in_chunks(
+            lambda some: np.einsum("drs,rs->dr", objective.scores(some), self.slopes), directions
+        )
+
+    def row_sums(self, weights: np.ndarray) -> np.ndarray:
+        return self.objective.in_chunks(
+            lambda some: self.objective.sum_over_rows(some[..., None] * self.slopes), weights
+        )
+
+    def row_gradients(self, rows: np.ndarray) -> np.ndarray:
+        blocks = self.slopes[rows, :, None] * dense(self.objective.features[rows])[:, None, :]
         return self.objective.penalty * self.optimum + blocks.reshape(len(blocks), -1)
 
     def hessian_products(self, directions: np.ndarray) -> np.ndarray:

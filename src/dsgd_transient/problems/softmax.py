@@ -1,13 +1,14 @@
 """Softmax regression on any number of classes of real data."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Label, Posed
+from dsgd_transient.problems.data import DATA_PARAMETERS, DataProblem, Label
 from dsgd_transient.problems.newton import VectorMap
-from dsgd_transient.problems.objective import Loss, ScoredGradient, cross_entropy_bregman, log_softmax
+from dsgd_transient.problems.objective import Loss, cross_entropy_bregman, log_softmax
 from dsgd_transient.readers.labelled import Dataset, Rows
 from dsgd_transient.settings import documented
 
@@ -37,9 +38,8 @@ class Softmax(DataProblem):
     def source(self) -> str:
         return f"{len(self.classes)} classes of {super().source}" if self.classes else super().source
 
-    def posed(self, features: np.ndarray, labels: np.ndarray) -> Posed:
-        rows = np.column_stack([features, labels])
-        return Posed(rows, rows[:, :-1], SoftmaxLoss(labels), ScoredGradient(slopes, features.shape[1]))
+    def loss(self, labels: np.ndarray) -> tuple[Loss, Callable[[Any, Any], None]]:
+        return SoftmaxLoss(labels), slopes
 
 
 def slopes(scores: Any, row: Any) -> None:
@@ -67,7 +67,7 @@ class SoftmaxLoss(Loss):
 
     def hessian_at(self, scores: np.ndarray) -> VectorMap:
         chances = np.exp(log_softmax(scores))
-        return lambda shifts: chances * (shifts - np.sum(chances * shifts, axis=1, keepdims=True))
+        return lambda shifts: chances * (shifts - np.einsum("rs,...rs->...r", chances, shifts)[..., None])
 
     def bregman_at(self, scores: np.ndarray) -> VectorMap:
         return cross_entropy_bregman(scores)

@@ -23,6 +23,8 @@ from dsgd_transient.readers.tables import Table, as_text, finite_numbers, requir
 _LIBSVM_LINE = re.compile(r"\s*([\d,]+|[^\s,;#]+)(\s+(qid|\d+):[^\s,;:]+)+\s*(#|$)")
 
 MAX_FEATURES = 16_000
+"""Of a table with named columns."""
+MAX_ARRAY_FEATURES = 2_000_000
 PLAIN_LABELS = ("label", "labels", "class", "target", "y")
 IDENTIFIER = re.compile(
     r"(?i:|#|index|idx|rownames|__index_level_\d+__|Unnamed: 0(\.\d+)?|(.*[\W_])?id|id[\W_].*)|.*[a-z](Id|ID)"
@@ -125,15 +127,28 @@ def from_arrays(source: str, features: Any, labels: Any, columns: Columns, place
         features, labels = features.tocsr() if sparse else np.asarray(features), np.atleast_1d(np.squeeze(labels))
     if features.ndim != 2 or labels.shape != features.shape[:1]:
         raise InputError(f"the features have shape {features.shape}, and the labels {labels.shape}. {remedy}")
-    require_width(max(1, features.shape[1] - len(columns.ignore)))
-    used, remarks = columns.features_in([str(at + 1) for at in range(features.shape[1])], label=-1)
+    require_width(max(1, features.shape[1] - len(columns.ignore)), MAX_ARRAY_FEATURES)
+    used, remarks = columns.features_in([str(at + 1) for at in range(features.shape[1])], -1, MAX_ARRAY_FEATURES)
     places = pd.RangeIndex(1, len(labels) + 1, name="row") if places is None else places
 
     def features_of(kept: np.ndarray) -> Features:
-        values = features[kept][:, used].toarray() if sparse else features[np.ix_(kept, np.array(used))]
+        if sparse:
+            return Features(finite_sparse(features[kept][:, used], places[kept], used))
+        values = features[np.ix_(kept, np.array(used))]
         return Features(finite_numbers(pd.DataFrame(values, places[kept], np.add(used, 1), copy=False), "Correct it"))
 
-    return Rows(source, as_text(pd.Series(labels, places)), len(used), features_of, remarks)
+    return Rows(source, as_text(pd.Series(labels, places)), len(used), features_of, remarks, sparse)
+
+
+def finite_sparse(features: Any, places: pd.Index, used: list[int]) -> Any:
+    from scipy.sparse import csr_array
+
+    features = csr_array(features, dtype=float)
+    features.sum_duplicates()
+    for entry in np.flatnonzero(~np.isfinite(features.data))[:1]:
+        row, column = places[features.indptr.searchsorted(entry, side="right") - 1], used[features.indices[entry]] + 1
+        raise InputError(f"{places.name} {row}, column {column} is not a finite number. Correct it")
+    return features
 
 
 def from_libsvm(source: str, lines: list[str], columns: Columns) -> Rows:
@@ -206,12 +221,12 @@ class Columns:
             )
         return found[0]
 
-    def features_in(self, names: list[str], label: int) -> tuple[list[int], list[str]]:
+    def features_in(self, names: list[str], label: int, most: int = MAX_FEATURES) -> tuple[list[int], list[str]]:
         """The features' columns, and remarks on those left out."""
         ignored, kept = positions(names, self.ignore), positions(names, self.keep)
         others = [at for at in range(len(names)) if at != label]
         unused = {at for at in others if at in ignored or (IDENTIFIER.fullmatch(names[at]) and at not in kept)}
-        require_width(len(others) - len(unused))
+        require_width(len(others) - len(unused), most)
         left_out = [names[at] or f"unnamed column {at + 1}" for at in sorted(unused)]
         return [at for at in others if at not in unused], [f"left out {listing(left_out)}"] if unused else []
 
@@ -254,9 +269,9 @@ def is_text(column: pd.Series) -> bool:
     return not any(map(is_numeric_cell, texts)) and not all(map(is_missing, texts))
 
 
-def require_width(width: int) -> None:
-    if not 1 <= width <= MAX_FEATURES:
-        raise InputError(f"there are {width:,} features. Give from 1 to {MAX_FEATURES:,}, beside the label")
+def require_width(width: int, most: int = MAX_FEATURES) -> None:
+    if not 1 <= width <= most:
+        raise InputError(f"there are {width:,} features. Give from 1 to {most:,}, beside the label")
 
 
 def matching(names: list[str], wanted: str | int) -> list[int]:

@@ -17,7 +17,8 @@ MAX_CELLS = 200_000_000
 class Dataset:
     """`features` are unscaled and in their source's order. `labels` count through `classes`, or are numbers."""
 
-    features: np.ndarray
+    features: Any
+    """An array, or a `csr_array` if the source is sparse."""
     labels: np.ndarray
     classes: tuple[str, ...]
     summary: str
@@ -25,7 +26,7 @@ class Dataset:
 
 
 class Features(NamedTuple):
-    values: np.ndarray
+    values: Any
     remarks: Sequence[str] = ()
 
 
@@ -40,6 +41,7 @@ class Rows:
     features_of: Callable[[np.ndarray], Features]
     """The features of the rows that a mask picks."""
     remarks: Sequence[str]
+    sparse: bool = False
 
     def spellings(self, wanted: Sequence[object] = ()) -> list[str]:
         """The different labels. A class that is asked for, such as NA, is not a missing one."""
@@ -79,7 +81,8 @@ class Rows:
         return self.dataset(np.full(len(labels), True), labels, (), f"labels from {labels.min():g} to {labels.max():g}")
 
     def dataset(self, kept: np.ndarray, labels: np.ndarray, classes: tuple[str, ...], about: str) -> Dataset:
-        require_cells(int(kept.sum()), self.width)
+        if not self.sparse:
+            require_cells(int(kept.sum()), self.width)
         features, remarks = self.features_of(kept)
         rows, width = features.shape
         size = f"{rows:,} rows, {width:,} feature{'s' * (width > 1)}"

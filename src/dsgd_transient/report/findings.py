@@ -23,7 +23,6 @@ STANDINGS = {
     "slack": "DSGD's K_T grows more slowly than n/gap² on {}.",
     "outgrows": "DSGD's K_T grows faster than n/gap² on {}.",
     "violates": "DSGD's K_T grows faster than n/gap² on {}.",
-    "hardens": "DSGD's K_T grows faster than n/gap² on {}.",
     "unclear": "DSGD's slope is too uncertain to judge on {}.",
 }
 CONSEQUENCES = {
@@ -58,11 +57,6 @@ def growth(cases: pd.DataFrame) -> Iterator[Paragraph]:
                 places = (f"{phrases.topology_words(each.case)} ({slope_words(each)})" for each in alike)
                 parts.append(sentence.format(listed(places)))
                 parts.append(CONSEQUENCES.get(kind, "") if all(each.covered for each in alike) else "")
-        if factors := [slope.hardening for slope in slopes if slope.hardening >= standing.HARDENING]:
-            parts.append(
-                "The problem itself gets harder as the network grows: heterogeneity over noise rises by a factor of "
-                f"{span(factors)}. The bound's constant rises with it, so faster growth there shows no violation."
-            )
         if outside := [phrases.topology_words(slope.case) for slope in slopes if not slope.covered]:
             what = "this set-up" if len(outside) == len(slopes) else listed(outside)
             parts.append(f"The paper's bound is not known to cover {what}.")

@@ -136,8 +136,6 @@ def elsewhere(cases: pd.DataFrame) -> str:
     )
     if outgrowing := sum(slope.slope_class == "outgrows" for slope in found):
         text += f" In {outgrowing}, K_T grows faster, but not clearly so on large networks."
-    if hardening := sum(slope.slope_class == "hardens" for slope in found):
-        text += f" In {hardening}, K_T grows faster, but so does the agents' heterogeneity beside their noise."
     for words, extreme in (("It is slackest", slack), ("It is most violated", violated)):
         if slope := max(extreme, key=lambda slope: round(abs(slope.value - 1), 2), default=None):
             text += (

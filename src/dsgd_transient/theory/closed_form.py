@@ -83,11 +83,10 @@ def predicted(trial: Trial, threshold: float) -> Prediction | None:
         from_lags = share * np.sum(lags**2) / n
         from_noise = share * variance_by_mode @ spectrum.variances(model.noise.sum(axis=1)) / n
     if not model.shared_hessian and lags.any():
-        restoring = model.curvatures - shrinking / future.gain
-        if (restoring <= 0).any():
+        if model.curvatures.min() <= shrinking / future.gain:
             return None
-        pull = model.hessian_products(spectrum.expand(lags)).mean(axis=0)
-        from_hessians = np.sum(weights * ((pull if model.axes is None else pull @ model.axes) / restoring) ** 2)
+        curvatures, squares = model.spectral_measure(model.hessian_products(spectrum.expand(lags)).mean(axis=0))
+        from_hessians = np.sum(trial.metric.weights(curvatures) * squares / (curvatures - shrinking / future.gain) ** 2)
 
     # SGD's error is α·central, and the excess is α² times these.
     parts = np.array([from_lags, from_hessians, from_noise])
@@ -139,14 +138,12 @@ def unreliable(trial: Trial, threshold: float, prediction: Prediction) -> str | 
     """
     model, schedule, future = trial.oracle.model, trial.schedule, asymptotic_ratio(trial, threshold)
     assert model is not None and isinstance(schedule, Decaying) and future.gain and future.limit
-    if not model.diagonalised:
-        return "the problem has too many coordinates for its Hessian to be diagonalised"
     if prediction.total <= schedule.offset:
         return "the transient is shorter than the step's offset"
 
     t, rate, power = prediction.total, trial.consensus_rate, schedule.power
     step, room = future.gain * schedule.scale / t**power, min(1, threshold - future.limit)
-    convexity, smoothness = float(model.curvatures.min()), largest_curvature(model)
+    convexity, smoothness = float(model.curvatures.min()), float(model.curvatures.max()) + model.hessian_spread
     variances = step * model.noise.mean(axis=0) / (2 * model.curvatures * model.n)
     central = float(variances.sum())
 
@@ -189,24 +186,11 @@ def unreliable(trial: Trial, threshold: float, prediction: Prediction) -> str | 
     return max(terms, key=lambda cause: terms[cause]) if not sum(terms.values()) / power <= ALLOWED else None
 
 
-def largest_curvature(model: QuadraticModel) -> float:
-    """Of any agent's Hessian, by power iteration."""
-    directions, largest = np.random.default_rng(0).normal(size=model.gradients.shape), float(model.curvatures.max())
-    for _ in range(0 if model.shared_hessian else 8):
-        directions = model.hessian_products(directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300))
-        largest = max(largest, np.linalg.norm(directions, axis=1).max())
-    return largest
-
-
 def beyond_quadratic(model: QuadraticModel, variances: np.ndarray, central: float) -> float:
     """The shares by which the noise and the gradients differ from the model's, at errors with these variances."""
     rng, shares = np.random.default_rng(0), []
     for _ in range(DRAWS):
-        errors = rng.normal(size=model.gradients.shape)
-        if model.axes is None:
-            errors *= np.sqrt(variances)
-        else:
-            errors = errors @ model.axes * np.sqrt(variances) @ model.axes.T
+        errors = model.basis.expand(model.basis.project(rng.normal(size=model.gradients.shape)) * np.sqrt(variances))
         points = model.optimum + errors, model.optimum - errors
         noise = np.mean([model.noise_at(each) for each in points]) / model.total_noise - 1
         up, down = (model.mean_gradients(each) - model.gradients for each in points)

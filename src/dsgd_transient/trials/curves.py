@@ -128,10 +128,10 @@ class Curves:
         }
         return {name: np.ascontiguousarray(values, float) for name, values in columns.items()}
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self, columns: dict[str, np.ndarray] | None = None) -> "pd.DataFrame":
         import pandas as pd
 
-        frame = pd.DataFrame(self.columns())
+        frame = pd.DataFrame(columns or self.columns())
         frame.attrs["metric"] = self.metric.name
         return indexed_by_step(frame)
 

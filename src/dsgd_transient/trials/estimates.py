@@ -12,6 +12,8 @@ from dsgd_transient.trials.curves import Curves
 
 MAX_RUNS = 20_000
 MAX_STEPS = 10**15
+SAMPLING = ("runs", "precision", "max_steps")
+"""The settings that only a simulation has."""
 
 Status = Literal["ok", "no_transient", "never", "not_reached", "diverged", "out_of_range"]
 
@@ -26,6 +28,10 @@ class Goal(Settings):
     max_steps: Whole = Field(10_000_000, ge=1, le=MAX_STEPS)
     horizon: Whole | None = Field(None, ge=1, le=MAX_STEPS)
     """Go on to this step, even if K_T is known sooner."""
+
+    @property
+    def asks_for_runs(self) -> bool:
+        return any(key in self.model_fields_set and getattr(self, key) is not None for key in SAMPLING)
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,7 @@ class Metric:
         if self.point_error or self.is_distance or instance.model is None:
             return self.point_error(instance) if self.point_error else None
         model = instance.model(1)
-        axes = np.eye(len(model.optimum)) if model.axes is None else model.axes
-        return lambda points: ((points - model.optimum) @ axes) ** 2 @ self.weights(model.curvatures)
+        return lambda points: model.basis.project(points - model.optimum) ** 2 @ self.weights(model.curvatures)
 
     @property
     def counts_disagreement(self) -> bool:

@@ -10,16 +10,12 @@ from functools import cache
 
 import numpy as np
 
-from dsgd_transient.engines.catalogue import EngineKind
-from dsgd_transient.engines.measure import measure
-from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.engines.simulation.stopping import NoisyValue
 from dsgd_transient.errors import InputError
 from dsgd_transient.steps import Schedule
 from dsgd_transient.theory.asymptotics import is_noisy
 from dsgd_transient.trials.curves import log_grid
 from dsgd_transient.trials.estimates import Estimate, Goal, Measurement
-from dsgd_transient.trials.trial import Trial
 from dsgd_transient.tuning.search import OVERFLOWED, Method, student_quantile
 
 LAST_STEP = 1e30
@@ -201,10 +197,3 @@ def tuned_transient_time(method: Method, goal: Goal) -> tuple[Measurement, Sched
     own, central = (each.curves(size, steps) for each, size in zip((method, sgd), sizes, strict=True))
     errors = own.errors._replace(sgd=central.errors.sgd, centralized=central.centralized)
     return Measurement(found, replace(own, errors=errors)), method.trial.schedule.resized(sizes[0])
-
-
-def measure_or_tune(kind: EngineKind, trial: Trial, goal: Goal, workspace: Workspace) -> tuple[Measurement, Schedule]:
-    """K_T, or the tuned one; and the step that the algorithm took."""
-    if trial.tuned:
-        return tuned_transient_time(Method.of(kind, trial, goal.runs, workspace), goal)
-    return measure(kind.load(), trial, goal, workspace), trial.schedule

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dsgd_transient.engines.catalogue import EngineKind
 from dsgd_transient.engines.simulation.engine import HEAVY_TAILS
 from dsgd_transient.engines.simulation.estimator import estimate
 from dsgd_transient.engines.simulation.stopping import is_level, outlier
@@ -15,7 +14,6 @@ from dsgd_transient.steps import Decaying, Schedule
 from dsgd_transient.theory.asymptotics import earliest_stop
 from dsgd_transient.trials.curves import Curves, log_grid
 from dsgd_transient.trials.estimates import Endpoint, Estimate, Goal
-from dsgd_transient.trials.trial import Trial
 from dsgd_transient.tuning.envelope import LAST_STEP, tuned_steps_to_target
 from dsgd_transient.tuning.search import Method, is_random, student_quantile
 
@@ -144,10 +142,3 @@ def side_by_side(own: Outcome, sgd: Outcome) -> dict[str, np.ndarray]:
         for suffix, values in zip(("", "_low", "_high"), each.band, strict=True):
             columns[name + suffix] = on_all_steps(each, values)
     return columns
-
-
-def operations(kind: EngineKind, trial: Trial, endpoint: Endpoint, goal: Goal) -> float:
-    """Roughly, as `Engine.operations`. A search for a step takes some dozen curves, which a simulation keeps small."""
-    if endpoint.budget:
-        goal = goal.model_copy(update={"max_steps": endpoint.budget, "horizon": endpoint.budget})
-    return kind.load().operations(trial, goal) * ((3 if kind.sampled else 20) if trial.tuned else 1)

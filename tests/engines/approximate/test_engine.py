@@ -176,7 +176,6 @@ def test_a_biased_rule_never_catches_up():
         (dt.Quadratic(), {"link_failure": 0.1}, "fixed symmetric network"),
         (dt.Quadratic(), {"metric": "worst"}, "a metric"),
         (dt.Quadratic(), {"step": {"stages": [[0, 0.1], [10, 0.01]]}}, "without stages"),
-        (dt.Logistic(data=(np.eye(16, 3000), np.arange(16) % 2)), {}, "2,048 coordinates"),
     ],
 )
 def test_it_refuses_with_the_cause(problem, options, need):

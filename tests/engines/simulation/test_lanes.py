@@ -12,7 +12,7 @@ from dsgd_transient.engines.simulation.simd.vectors import as_item
 
 
 def over_for(width):
-    return vector_makers(Layout(width, *[0] * 12), checked=True)["over"]
+    return vector_makers(Layout(width, *[0] * 13), checked=True)["over"]
 
 
 @pytest.mark.parametrize("width", [1, LANES])

@@ -124,7 +124,7 @@ def test_a_nonlinear_rule_whose_ratio_climbs_is_not_called_free_of_a_transient()
 
 @pytest.mark.parametrize("step", [{"constant": 0.05}, {"stages": [[0, 0.1], [300, 0.02]]}])
 def test_a_constant_step_gives_the_ratios_limit(step):
-    found = dt.transient_time(dt.Quadratic(), RING, step=step)
+    found = dt.transient_time(dt.Quadratic(), RING, step=step, engine="simulation")
     last = dt.simulate(dt.Quadratic(), RING, 10**6, step=step, engine="exact").iloc[-1]
     limit, margin = map(float, re.search(r"settles at (\S+) ± (\S+)\.$", found.note).groups())
     assert found.status == "never" and abs(limit - last.dsgd_error / last.sgd_error) < 2 * margin < 0.2 * limit

@@ -18,7 +18,7 @@ from dsgd_transient.engines.simulation.simd.random import (
 from dsgd_transient.engines.simulation.simd.vectors import view
 
 DRAWS = 250_001
-over = vector_makers(Layout(LANES, *[0] * 12), checked=True)["over"]
+over = vector_makers(Layout(LANES, *[0] * 13), checked=True)["over"]
 
 
 @numba.njit

@@ -49,9 +49,10 @@ class Approximate(Engine):
     def operations(self, trial: Trial, goal: Goal) -> float:
         """About a thousand Hessian-vector products, each with a change of basis before and after it."""
         n, dim = trial.network.n, trial.rule.dim
-        cells = sum(map(len, trial.instance.rows)) * dim
-        change_of_basis = n * dim * (25 + (dim + n * (trial.network.graph.cycles is None)) / 12)
-        return 1000 * (2e5 + cells + change_of_basis)
+        values = sum(table.size for table in trial.instance.rows)
+        scores = dim // trial.instance.rows[0].shape[1] + 1 if values else 0
+        change_of_basis = n * dim * (25 + (min(dim, MAX_DIAGONALISED) + n * (trial.network.graph.cycles is None)) / 12)
+        return 1000 * (2e5 + values * scores + change_of_basis)
 
     def curves(self, trial: Trial, steps: np.ndarray, runs: int, workspace: Workspace) -> Curves:
         if beyond_the_model(trial):
@@ -113,10 +114,8 @@ def unmet_need(trial: Trial) -> str | None:
     if trial.schedule.breakpoints:
         return "a step that is constant or a power of k, without stages"
     model, dim = trial.oracle.model, len(trial.instance.optimum)
-    if model is None and not trial.instance.rows:
-        return "a built-in problem, or one of your own with rows"
-    if model is None or not model.diagonalised:
-        return f"at most {MAX_DIAGONALISED:,} coordinates on a problem with data, not {dim:,}"
+    if model is None:
+        return "a strongly convex problem that is built in, or one of your own with rows"
     if (numbers := trial.network.n * dim * size) > MAX_NUMBERS:
         return f"agents × coordinates × parts of the rule's state to be at most {MAX_NUMBERS:,}, not {numbers:,}"
     return None

@@ -66,7 +66,7 @@ class Probe:
         if self.method.point_error is None:
             return np.zeros(3)
         averages = (self.method.means.errors[0] + np.outer([1, -1], scatter[0])) / self.model.n**0.5
-        points = self.model.optimum + (averages if self.model.axes is None else averages @ self.model.axes.T)
+        points = self.model.optimum + self.model.basis.expand(averages)
         beyond = self.method.point_error(points) - averages**2 @ self.method.weights[:-1]
         return np.array([0, 0, beyond.mean() / self.method.errors[-1]])
 
@@ -92,7 +92,7 @@ class Probe:
             noise = modes.project(self.model.sampled_noise(self.rng))
             force = modes.hessian_coupling(disagreeing * self.responses * noise)
             average = ~disagreeing * self.scatter()
-            apart = self.responses * modes.hessian_coupling(average)
+            apart = disagreeing * self.responses * modes.hessian_coupling(average)
             softening = self.responses * modes.hessian_coupling(apart)
             return self.method.shares(
                 self.unit_variances * force * (2 * noise + force) + apart**2 + average * softening

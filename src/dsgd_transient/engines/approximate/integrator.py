@@ -69,6 +69,9 @@ class Integrator:
         self.initial_condition = InitialConditionError(self.own, self.central, trial.schedule)
         self.reach = 0 if self.own.modes.shared_hessian else reach
         self.own_hessians_from = self.latest_switch()
+        # On wide data the agents' means are most of the work. Long before the switch they matter to nothing.
+        late = self.own_hessians_from * trial.consensus_rate > 1000 and self.own.modes.form.size == 1
+        self.means_from = self.own_hessians_from / 2 if late and not self.own.modes.model.basis.complete else 0
         self.implicit_steps = implicit_steps(trial.schedule)
         self.points: list[Point] = []
         self.last_corrections: np.ndarray | None = None
@@ -85,7 +88,9 @@ class Integrator:
 
     def advance(self) -> Point:
         implicit, own, central = next(self.implicit_steps), self.own, self.central
-        own.advance(implicit, own_hessians=implicit.step >= self.own_hessians_from)
+        if implicit.step - implicit.length < self.means_from <= implicit.step:
+            own.means.restart_from(central.means)
+        own.advance(implicit, implicit.step >= self.own_hessians_from, with_means=implicit.step >= self.means_from)
         central.advance(implicit, own_hessians=False)
         start, oscillation = self.initial_condition.after(implicit)
         corrections = (

@@ -54,12 +54,15 @@ class MethodMoments:
         self.modes, self.means, self.second_moments = modes, MeanErrors(modes), SecondMoments(modes)
         self.weights = np.append(metric.weights(modes.model.curvatures), metric.disagreement_weight / modes.model.n)
         """What takes `Modes.totals` to the metric."""
+        self.mean_squares = modes.totals(self.means.errors**2)
 
-    def advance(self, implicit: ImplicitStep, own_hessians: bool) -> None:
-        self.means.advance(implicit, own_hessians)
+    def advance(self, implicit: ImplicitStep, own_hessians: bool, with_means: bool = True) -> None:
+        if with_means:
+            self.means.advance(implicit, own_hessians)
+            self.mean_squares = self.modes.totals(self.means.errors**2)
         self.second_moments.advance(implicit)
         self.squares = self.second_moments.totals()
-        self.errors = self.summed(self.modes.totals(self.means.errors**2) + self.squares.noise)
+        self.errors = self.summed(self.mean_squares + self.squares.noise)
 
     def summed(self, totals: np.ndarray) -> np.ndarray:
         """U, V and the error in the metric."""
@@ -164,11 +167,11 @@ class Modes:
         """From one row an agent, in the problem's coordinates."""
         alone = len(self.laplacian_eigenvalues) == 1
         components = rows.sum(axis=0, keepdims=True) / self.model.n**0.5 if alone else self.spectrum.project(rows)
-        return components if self.model.axes is None else components @ self.model.axes
+        return self.model.basis.project(components)
 
     def expand(self, components: np.ndarray) -> np.ndarray:
         """Undo `project`."""
-        rows = components if self.model.axes is None else components @ self.model.axes.T
+        rows = self.model.basis.expand(components)
         alone = len(self.laplacian_eigenvalues) == 1
         return np.repeat(rows / self.model.n**0.5, self.model.n, axis=0) if alone else self.spectrum.expand(rows)
 
@@ -187,7 +190,7 @@ class Modes:
     def noise(self) -> np.ndarray:
         """The gradients' variances at x*, averaged over each eigenspace, in which LAPACK may return any basis."""
         by_agent = self.model.noise
-        if self.model.axes is not None:
+        if self.model.basis.vectors is not None and self.model.basis.complete:
             by_agent = eigenspace_means(by_agent.T, self.model.curvatures).T
         if len(self.laplacian_eigenvalues) == 1:
             return by_agent.mean(axis=0, keepdims=True)
@@ -255,13 +258,19 @@ class MeanErrors:
     def errors(self) -> np.ndarray:
         return self.last[:, 0]
 
+    def restart_from(self, central: MeanErrors) -> None:
+        """Begin late, with the agents at SGD's mean. A long implicit step then takes them to their steady offsets."""
+        self.last, self.before = np.zeros_like(self.last), np.zeros_like(self.last)
+        self.last[0, 0], self.before[0, 0] = central.last[0, 0], central.before[0, 0]
+
     def advance(self, implicit: ImplicitStep, own_hessians: bool) -> None:
         """Take the implicit step, with H̄ in place of each H_i unless `own_hessians`."""
         modes, (deltas, position) = self.modes, self.modes.distinct_eigenvalues
         changes, gains = np.split(modes.matrices(implicit.step_size, deltas), [-1], axis=-1)
         inverses = np.linalg.inv(implicit.system(changes))
         past = implicit.past(self.last, self.before)
-        homogeneous = (inverses + inverses @ changes)[position] @ past
+        carried = (inverses + inverses @ changes)[position]
+        homogeneous = carried * past if modes.form.size == 1 else carried @ past
         gains = (inverses @ gains)[position]
 
         # The gradient is taken one step before the implicit step's end, at an error that itself depends on the

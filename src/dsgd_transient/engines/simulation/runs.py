@@ -22,7 +22,7 @@ from dsgd_transient.engines.simulation.kernel.weights import STRIP, weights_of
 from dsgd_transient.engines.simulation.simd.random import GRADIENTS, LINKS, RULE, WORDS, stream_states
 from dsgd_transient.engines.simulation.sizes import size_obstacle
 from dsgd_transient.errors import InputError
-from dsgd_transient.problems.instance import Instance
+from dsgd_transient.problems.instance import Instance, dense
 from dsgd_transient.trials.curves import Curves
 from dsgd_transient.trials.trial import Trial
 
@@ -165,8 +165,8 @@ def setup_of(trial: Trial, source: Source) -> Setup:
     return Setup(
         start=np.array(trial.start, float, order="C"),
         optimum=np.array(instance.optimum, float),
-        table=np.concatenate([*map(np.ravel, instance.rows), [0.0]]),
-        shards=np.cumsum([0, *map(len, instance.rows)]),
+        table=np.concatenate([*(dense(table).ravel() for table in instance.rows), [0.0]]),
+        shards=np.cumsum([0, *instance.row_counts]),
         batch=trial.oracle.batch,
         worst=trial.metric.worst_agent,
         numbers=tuple(source.numbers),
@@ -217,5 +217,5 @@ class Recorder:
 def capacity_for(instance: Instance, layout: Layout) -> int:
     if instance.objective is not None:
         return 1  # A user's takes one point at a time anyway.
-    numbers = max(layout.dim, layout.scores * sum(map(len, instance.rows)))
+    numbers = max(layout.dim, layout.scores * sum(instance.row_counts))
     return int(np.clip(BATCH_NUMBERS // numbers, 1, MAX_POINTS))

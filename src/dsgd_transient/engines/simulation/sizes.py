@@ -8,6 +8,8 @@ from dsgd_transient.engines.simulation.kernel.program import Layout, Program
 from dsgd_transient.engines.simulation.kernel.weights import STRIP
 from dsgd_transient.engines.simulation.stopping import OVERSHOOT, StoppingRule
 from dsgd_transient.networks.mixing import Failures
+from dsgd_transient.problems.instance import MAX_DIM
+from dsgd_transient.readers.labelled import MAX_CELLS
 from dsgd_transient.steps import Decaying
 from dsgd_transient.theory.closed_form import predicted
 from dsgd_transient.trials.estimates import MAX_RUNS, Goal
@@ -25,6 +27,11 @@ def size_obstacle(trial: Trial, runs: int) -> str | None:
     """Why these runs cannot be simulated, with a remedy; or None."""
     if not 1 <= runs <= MAX_RUNS:
         return f"runs must be from 1 to {MAX_RUNS:,}, not {runs:,}"
+    if trial.rule.dim > MAX_DIM or sum(trial.instance.row_counts) * row_width(trial) > 1.01 * MAX_CELLS:
+        return (
+            f"the simulation takes at most {MAX_DIM:,} coordinates, not {trial.rule.dim:,}, and holds at most "
+            f"{MAX_CELLS:,} values of data, zeros included. Use the approximate engine, or keep fewer features"
+        )
     if not trial.metric.is_distance and trial.metric.error_of(trial.instance) is None:
         return f"this metric needs {trial.metric.needs}, or use another metric"
     if (size := state_bytes(trial, runs)) > MAX_STATE_BYTES:
@@ -33,6 +40,10 @@ def size_obstacle(trial: Trial, runs: int) -> str | None:
             "Use fewer runs, agents or dimensions"
         )
     return None
+
+
+def row_width(trial: Trial) -> int:
+    return trial.instance.rows[0].shape[1] if trial.instance.rows else 0
 
 
 def state_bytes(trial: Trial, runs: int) -> int:
@@ -64,7 +75,11 @@ def expected_steps(trial: Trial, goal: Goal) -> float:
 
 
 def operations(trial: Trial, goal: Goal) -> float:
-    """Steps × runs × agents × what an agent does in a step: draw its samples, and hear its neighbours."""
+    """Steps × runs × the operations of one step."""
     steps = max(min(expected_steps(trial, goal), goal.max_steps), goal.horizon or 0)
-    per_coordinate = trial.oracle.batch + trial.messages / 8
-    return steps * expected_runs(trial, goal) * trial.network.n * (trial.rule.dim + 1) * per_coordinate
+    return steps * expected_runs(trial, goal) * step_operations(trial)
+
+
+def step_operations(trial: Trial) -> float:
+    """Of one step of one run: each agent draws its samples, and mixes its neighbours' messages."""
+    return trial.network.n * (trial.rule.dim + 1) * (trial.oracle.batch + trial.messages / 8)
