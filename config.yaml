@@ -188,6 +188,15 @@ experiments:
       - {topology: ring, sizes: [8]}
       - {topology: hypercube, sizes: [8]}
 
+  # The weights and two new links that give these data the shortest transient.
+  - name: radio
+    title: Radio network
+    problem: {kind: ridge}
+    weights: shortest_transient
+    engines: [exact]
+    networks:
+      - {topology: geometric, sizes: [30], add_links: 2}
+
   # Which topology for n agents? First with the targets where each network mixes slowest,
   - name: topologies
     title: Topologies

@@ -10,6 +10,7 @@ SECTIONS = (
     "approximate",
     "wide",
     "tuning",
+    "design",
     "estimator",
     "readers",
     "data",

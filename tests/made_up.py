@@ -22,7 +22,7 @@ COLUMNS = {
     },
     **{"weights": "lazy_metropolis", "modal": True, "messages": 2.0, "bits": 64.0, "ranked": False, "baseline": False},
     **{"metric": "agents", "threshold": 2.0, "seed": 0, "runs": 200, "status": "ok"},
-    **{"budget": np.nan, "target": np.nan, "tuned": False},
+    **{"budget": np.nan, "target": np.nan, "tuned": False, "designed": False},
     **{"step": "3/(k + 6)", "step_scale": 3.0, "step_offset": 6.0},
 }
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from dsgd_transient.cli import SNAKEFILE as SNAKEFILE
     from dsgd_transient.comparing import Comparison as Comparison
     from dsgd_transient.comparing import compare as compare
+    from dsgd_transient.designing import DesignedNetwork as DesignedNetwork
+    from dsgd_transient.designing import design as design
     from dsgd_transient.errors import InputError as InputError
     from dsgd_transient.networks.building import network as network
     from dsgd_transient.networks.network import Network as Network
@@ -39,6 +41,7 @@ _NAMES_BY_MODULE = {
     "api": ["TransientTime", "predict", "simulate", "transient_time"],
     "cli": ["SNAKEFILE"],
     "comparing": ["Comparison", "compare"],
+    "designing": ["DesignedNetwork", "design"],
     "errors": ["InputError"],
     "steps": ["Step"],
     "networks.network": ["Network"],

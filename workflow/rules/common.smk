@@ -22,7 +22,7 @@ from dsgd_transient.pipeline.preview import Preview
 from dsgd_transient.pipeline.publication import Publication
 from dsgd_transient.pipeline.provenance import PACKAGE, Sources
 from dsgd_transient.pipeline.store import STORE, Store
-from dsgd_transient.pipeline.study import Study, identifier, ledger_frames
+from dsgd_transient.pipeline.study import DESIGN_FRAMES, Study, identifier, ledger_frames
 
 # It is the working folder, unless this is a module with a `prefix`.
 ROOT = Path(workflow.modifier.path_modifier.modify("results")).parent

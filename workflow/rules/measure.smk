@@ -107,3 +107,28 @@ rule references:
         fingerprint=lambda wildcards: fingerprint_of(STUDY.rows_of([EXPERIMENT_NAMES[wildcards.experiment]]), MEASURER),
     script:
         "../scripts/references.py"
+
+
+if ALL.designed:
+
+    rule design:
+        """Each design's choices, matrix and new links. The cases that run on a design have left it in the store."""
+        input:
+            curves=[row.curves for row in STUDY.designs.values()],
+            store=ancient(STORE),
+            launch=launch_for([*DESIGN_FRAMES, *ALL.design_files], "results/logs/design.log"),
+        output:
+            frames=DESIGN_FRAMES,
+            files=published(ALL.design_files, "designs.csv", "table", "Tables"),
+        log:
+            "results/logs/design.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=lambda wildcards, attempt: attempt * 4000,
+            runtime=lambda wildcards, attempt: attempt * 30,
+        params:
+            config=fixed(STUDY.config_of(ALL.designed)),
+            fingerprint=fixed(fingerprint_of(STUDY.rows_of(ALL.designed), MEASURER) | {"drawing": DRAWING}),
+        script:
+            "../scripts/design.py"

@@ -151,7 +151,7 @@ class Replication:
 
 def replication(cases: pd.DataFrame) -> Replication | None:
     """Judged on the first experiment that runs DSGD on the hard instance over several topologies, if there is one."""
-    cases = of_dsgd(cases[cases.varied == ""])
+    cases = of_dsgd(cases[(cases.varied == "") & ~(cases.designed & (cases.family != ""))])
     # With less heterogeneity than noise, the networks would have to be larger before the law shows.
     strong = cases.heterogeneity >= cases.noise * (1 - 1e-6)
     hard = cases[(cases.problem == "quadratic") & (cases.placement == "slowest") & is_covered(cases) & strong]

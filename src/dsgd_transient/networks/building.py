@@ -13,10 +13,11 @@ import numpy as np
 
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.families import FAMILIES, Family
+from dsgd_transient.networks.fastest import fastest_mixing
 from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.mixing import Mixing
 from dsgd_transient.networks.network import Network
-from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES
+from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, FASTEST, STANDARD_WEIGHTS, Round
 from dsgd_transient.seeds import seed_for
 from dsgd_transient.settings import documented
 
@@ -50,8 +51,8 @@ def network(
         In place of `source`: a mixing matrix in any format.
     directed : bool, optional
         Whether a graph's links keep their direction. The source of each then sends to its target.
-    weights : {"lazy_metropolis", "metropolis"}, optional
-        For an undirected graph. The default is the first.
+    weights : {"lazy_metropolis", "metropolis", "fastest_mixing"}, optional
+        For an undirected graph. The default is the first. `design` finds the weights with the shortest transient.
     seed : int
         Draws a random family's graph.
     degree : int, optional
@@ -77,8 +78,11 @@ def network(
     if (source is None) == (matrix is None):
         raise InputError("give one of a family's name, a graph, a path, or matrix=")
     rule = DEFAULT_WEIGHTS if weights is None else weights
-    if not (isinstance(rule, str) and rule in WEIGHT_RULES):
-        raise InputError(f"there is no weight rule {weights!r}. Use {' or '.join(WEIGHT_RULES)}")
+    if not (isinstance(rule, str) and rule in STANDARD_WEIGHTS):
+        raise InputError(f"there is no weight rule {weights!r}. Use {', '.join(STANDARD_WEIGHTS)}; or dt.design")
+    if rule == FASTEST:
+        plain = network(source, n, matrix=matrix, directed=directed, seed=seed, **options)  # type: ignore[arg-type]
+        return plain if plain.weights == FASTEST else reweighted(plain, FASTEST)
     if not (directed is None or isinstance(directed, bool | np.bool_)):
         raise InputError(f"directed must be True or False, not {directed!r}")
     if isinstance(source, str) and source in FAMILIES:
@@ -98,7 +102,7 @@ def network(
             raise InputError(f"{source!r} is already built. Give `directed` where it is made")
         if source.used() is not source:
             raise InputError("give gossip_rounds, local_steps and link_failure as keywords, not by network.used")
-        return source if weights in (None, source.weights) else _reweighted(source, rule)
+        return source if weights in (None, source.weights) else reweighted(source, rule)
 
     given = matrix if source is None else source
     if not isinstance(given, str | os.PathLike | list | tuple) and not _ARRAY_OR_GRAPH & set(dir(given)):
@@ -128,11 +132,18 @@ def _of_family(family: Family, size: Any, weights: str, seed: Any, options: dict
     return Network(family.name, "equal" if family.directed or family.matched else weights, mixing)
 
 
-def _reweighted(built: Network, rule: str) -> Network:
+def reweighted(built: Network, rule: str) -> Network:
+    """The same links, with one of the `STANDARD_WEIGHTS`."""
     if built.directed or built.mixing.matched:
         raise InputError(f"{built!r} has no undirected links to weigh by {rule}. Remove `weights`")
     graphs = [each.graph for each in built.mixing.rounds]
-    return Network(built.topology, rule, Mixing.of_graphs(graphs, rule))
+    if rule != FASTEST:
+        mixing = Mixing.of_graphs(graphs, rule)
+    elif len(graphs) == 1:
+        mixing = Mixing((Round.symmetric(built.graph, fastest_mixing(built.graph)),))
+    else:
+        raise InputError(f"{built!r} changes from step to step, and {rule} needs a fixed network. Remove `weights`")
+    return Network(built.topology, rule, mixing, built.summary.replace("; weights as given", ""), built.names)
 
 
 def _whole(name: str, value: Any) -> int:

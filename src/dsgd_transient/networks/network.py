@@ -31,6 +31,8 @@ class Network:
         The names of the graph and of the weight rule.
     summary : str
         What was read from a user's file.
+    names : tuple of str
+        The agents' names in a user's graph, in the order of W's rows.
 
     Examples
     --------
@@ -43,6 +45,9 @@ class Network:
     weights: str
     mixing: Mixing
     summary: str = ""
+    names: tuple[str, ...] = ()
+    origin: "Network | None" = None
+    """The network from which this one was designed. A problem is shared out on that, so that the data stay the same."""
 
     def __repr__(self) -> str:
         return f"Network({self.topology!r}, n={self.n}, weights={self.weights!r})"

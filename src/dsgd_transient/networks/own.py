@@ -44,6 +44,7 @@ def _of_graph(listing: Listing, topology: str, name: str, weights: str, directed
     if graph.directed:
         require_affordable(graph.n, 1)
     network = Network(topology, "equal" if graph.directed else weights, Mixing.of_graphs([graph], weights))
+    network = replace(network, names=tuple(map(str, listing.names)))
     return _summarised(network, name, " and ".join(ignored) + " ignored" * bool(ignored))
 
 

@@ -22,6 +22,9 @@ WEIGHT_RULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "metropolis": lambda degree: 1 / (1 + degree),
 }
 """An undirected link's weight, from the larger degree of its two ends."""
+OPTIMISED = FASTEST, SHORTEST = "fastest_mixing", "shortest_transient"
+STANDARD_WEIGHTS = (*WEIGHT_RULES, FASTEST)
+"""These need only the graph. `SHORTEST` needs a problem too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,12 @@ class Round:
     def by_rule(cls, graph: Graph, rule: str) -> "Round":
         weights = WEIGHT_RULES[rule](graph.degrees[graph.links].max(axis=1))
         return cls(graph, weights, weights)
+
+    @classmethod
+    def symmetric(cls, graph: Graph, weights: np.ndarray) -> "Round":
+        """A link of weight 0 carries no message, and is left out."""
+        used = weights != 0
+        return cls(Graph(graph.n, graph.links[used]), weights[used], weights[used])
 
     @classmethod
     def equal(cls, graph: Graph) -> "Round":

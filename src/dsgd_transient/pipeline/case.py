@@ -53,6 +53,9 @@ class NetworkSource(Settings):
     matrix: File | None = None
     directed: bool | None = None
     weights: str = DEFAULT_WEIGHTS
+    design: str | None = None
+    """The weights, if the case runs on a network that is designed from this one."""
+    add_links: int = 0
 
     def build(self, seed: int) -> Network:
         given: dict[str, Any] = {"matrix": self.matrix, "directed": self.directed, "weights": self.weights}

@@ -16,11 +16,12 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from dsgd_transient.algorithms.catalogue import AlgorithmChoice
+from dsgd_transient.designs import MAX_NEW_LINKS
 from dsgd_transient.engines.catalogue import AUTO
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.building import network
 from dsgd_transient.networks.families import FAMILIES, OPTIONS
-from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES
+from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, SHORTEST, STANDARD_WEIGHTS
 from dsgd_transient.pipeline.case import AnyAlgorithm, EngineName, NetworkSource, ObjectSource
 from dsgd_transient.plots.style import FigureStyle
 from dsgd_transient.problems.catalogue import PROBLEMS, AnyProblem
@@ -86,6 +87,7 @@ class Networks(Settings):
     file: File | None = None
     matrix: File | None = None
     directed: bool | None = None
+    add_links: Whole = Field(0, ge=0, le=MAX_NEW_LINKS)
     engines: Engines | None = None
 
     @model_validator(mode="after")
@@ -107,9 +109,13 @@ class Networks(Settings):
 
     def sources(self, weights: str | None) -> list[NetworkSource]:
         """`weights` is None unless the experiment sets it."""
-        weights = weights or DEFAULT_WEIGHTS
-        shared = self.model_dump(include={"topology", "file", "matrix", "directed"})
-        return [NetworkSource(n=n, options=self.options, weights=weights, **shared) for n in self.sizes or [None]]  # type: ignore[list-item]
+        shared = self.model_dump(include={"topology", "file", "matrix", "directed"}) | self.design(weights)
+        shared["weights"] = weights if weights and not shared["design"] else DEFAULT_WEIGHTS
+        return [NetworkSource(n=n, options=self.options, **shared) for n in self.sizes or [None]]  # type: ignore[list-item]
+
+    def design(self, weights: str | None) -> dict[str, Any]:
+        designed = self.add_links or weights == SHORTEST
+        return {"design": (weights or DEFAULT_WEIGHTS) if designed else None, "add_links": self.add_links}
 
 
 class NetworkObject(Networks):
@@ -121,9 +127,10 @@ class NetworkObject(Networks):
         """The object is the source."""
 
     def sources(self, weights: str | None) -> list[NetworkSource]:
-        built = network(self.source, weights=weights, directed=self.directed)
+        design = self.design(weights)
+        built = network(self.source, weights=None if design["design"] else weights, directed=self.directed)
         family = built.topology if built.topology in FAMILIES and not built.summary else None
-        return [ObjectSource(built=built, topology=family, n=built.n, weights=built.weights)]
+        return [ObjectSource(built=built, topology=family, n=built.n, weights=built.weights, **design)]
 
 
 def object_or_keys(entry: Any) -> Any:
@@ -145,7 +152,7 @@ class Experiment(Conditions, Goal, Endpoint):
     """Whether the target `replication` builds it."""
     problem: AnyProblem
     networks: list[Annotated[Networks, BeforeValidator(object_or_keys)]] = Field(min_length=1)
-    weights: Literal[*WEIGHT_RULES] = DEFAULT_WEIGHTS  # type: ignore[valid-type]
+    weights: Literal[*STANDARD_WEIGHTS, SHORTEST] = DEFAULT_WEIGHTS  # type: ignore[valid-type]
     algorithms: Algorithms = Field(["dsgd"], validate_default=True)
     engines: Engines = [AUTO]  # noqa: RUF012
     runs_per_job: Whole | None = Field(None, ge=1)

@@ -1,5 +1,6 @@
 """Measure a study's cases and ledgers, building on whatever the store holds."""
 
+import json
 import math
 from collections.abc import Callable
 from functools import cache
@@ -17,9 +18,11 @@ from dsgd_transient.engines.simulation.sizes import expected_runs
 from dsgd_transient.errors import located
 from dsgd_transient.pipeline.case import Case
 from dsgd_transient.pipeline.columns import comparison_columns, result_columns
+from dsgd_transient.pipeline.designs import StoredDesign, design_of
 from dsgd_transient.pipeline.provenance import OWN_CODE, ChangedError, Keys, Sources, Watch, as_json, own_code
 from dsgd_transient.pipeline.store import Store, curves_file
 from dsgd_transient.pipeline.study import Row, Study
+from dsgd_transient.seeds import digest
 from dsgd_transient.theory.closed_form import predicted
 from dsgd_transient.trials.trial import Trial
 from dsgd_transient.tuning.answer import answer
@@ -35,6 +38,7 @@ class Measurer:
     def __init__(self, study: Study, sources: Sources, store: Store) -> None:
         self.study, self.sources, self.store, self.watch = study, sources, store, Watch(study.files)
         self.own_code, self.keys = cache(self.own_code_of), cache(self.keys_of)
+        self.design = cache(self.design_for)
         self.centralized: dict[tuple[str, str, int, str], Outcome] = {}
 
     def own_code_of(self, row: Row) -> str | None:
@@ -70,6 +74,8 @@ class Measurer:
         result = answer(chosen_engine(case.engine, trial, case.goal), trial, case.goal, workspace, case.engine == AUTO)
         answered, prediction = case.but(engine=result.kind.name), predicted(trial, case.threshold)
         columns = result_columns(answered, result.trial, result.found.estimate, prediction)
+        if case.network.design:
+            columns["note"] = f"{columns['note']} {self.design(row).note}".strip()
         return result.columns, columns | {"runs": result.found.curves.runs * result.kind.sampled}
 
     def compared(self, row: Row, trial: Trial, workspace: Workspace) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
@@ -107,7 +113,21 @@ class Measurer:
             self.watch.check()  # A file that was changed also explains any error.
         if own_code(row.case, trial) != self.own_code(row):
             raise ChangedError(OWN_CODE)
+        if row.case.network.design:
+            return row.case.trial(self.design(row).network(self.study.networks.of(row.case)))
         return trial
+
+    def design_for(self, row: Row) -> StoredDesign:
+        """The rows that differ only in their engine share it."""
+        case, keys = row.case, self.keys(row)
+        key = keys and digest(keys.runs, "design", case.threshold, case.compares)
+        if key and (stored := self.store.get(key)):
+            return StoredDesign(**json.loads(stored))
+        design = design_of(case, self.study.networks.of(case))
+        self.watch.check()
+        if key:
+            self.store.put(key, design.encoded())
+        return design
 
 
 def ledger_keys(ledger: str, sources: Sources) -> dict[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from dsgd_transient.claims.catalogue import LEDGERS
+from dsgd_transient.designs.search import require_designable
 from dsgd_transient.engines.choice import chosen_engine, operations
 from dsgd_transient.engines.simulation.sizes import expected_runs, size_obstacle, state_bytes
 from dsgd_transient.errors import InputError, located
@@ -41,6 +42,8 @@ class Preview:
             trial = row.case.outline(self.study.networks.of(row.case))
             case = row.case.but(engine=chosen_engine(row.case.engine, trial, row.case.goal, row.case).name)
             case.kind.load().require(trial)
+            if case.network.design:
+                require_designable(trial, case.network.add_links)
             if case.kind.sampled and (reason := size_obstacle(trial, case.runs)):
                 raise InputError(reason)
             if case.compares or case.tuned:
@@ -63,7 +66,7 @@ class Preview:
                 from dsgd_transient.engines.simulation.runs import require_compiles
 
                 with located(str(row)):
-                    require_compiles(self.measurer.trial(row))
+                    require_compiles(row.case.trial(self.study.networks.of(row.case)))
         return rows
 
     def text(self, rows: list[Row]) -> str:

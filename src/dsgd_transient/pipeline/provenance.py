@@ -144,7 +144,8 @@ def as_json(value: Any, of_file: Callable[[Path], Any]) -> Any:
     if isinstance(value, Path):
         return of_file(value)
     if isinstance(value, Network):
-        return fingerprint([(each.graph.links, each.pull_weights, each.push_weights) for each in value.mixing.rounds])
+        rounds = [(each.graph.links, each.pull_weights, each.push_weights) for each in value.mixing.rounds]
+        return fingerprint([rounds, value.names, as_json(value.origin, of_file)])
     if hasattr(value, "toarray") or hasattr(value, "__array__"):
         return fingerprint(value) or secrets.token_hex()
     return getattr(value, "__name__", "function") if callable(value) else value

@@ -20,7 +20,7 @@ from dsgd_transient.pipeline.config import as_given, path_from
 from dsgd_transient.pipeline.provenance import as_json
 from dsgd_transient.pipeline.references import contests, members_of
 from dsgd_transient.pipeline.store import load_result
-from dsgd_transient.pipeline.study import Row, Study, ledger_frames
+from dsgd_transient.pipeline.study import DESIGN_FRAMES, Row, Study, ledger_frames
 from dsgd_transient.plots.catalogue import FIGURES, PlannedFigure, planned_figures
 from dsgd_transient.report.formats import SUFFIXES
 from dsgd_transient.trials.curves import indexed_by_step
@@ -68,7 +68,24 @@ class Publication:
     def inputs(self) -> dict[str, list[str]]:
         """What `load_results` reads."""
         frames = [path for ledger in self.ledgers for path in ledger_frames(ledger)]
+        frames += DESIGN_FRAMES * bool(self.designed)
         return {"curves": self.curves, "references": self.references, "ledgers": frames}
+
+    @property
+    def designed(self) -> list[str]:
+        """The experiments that have a design."""
+        rows = self.study.rows_of(self.experiments)
+        return list(dict.fromkeys(row.label.experiment for row in rows if row.label.designed))
+
+    @property
+    def design_files(self) -> list[str]:
+        """Their table, and the files of those that the config asks for. One job writes them all, into figures/."""
+        if not self.designed or self.folder != "figures":
+            return []
+        asked = {name: row.case.network for name, row in self.study.designs.items() if row.case.network.design}
+        matrices = [f"figures/{name}.matrix.csv" for name in asked]
+        links = [f"figures/{name}.links.csv" for name, source in asked.items() if source.add_links]
+        return [*self.table_files(["designs"]), *matrices, *links]
 
     @property
     def cases(self) -> str:
@@ -97,7 +114,7 @@ class Publication:
     @property
     def tables(self) -> list[str]:
         of_ledgers = [path for ledger in self.ledgers for path in self.ledger_tables(ledger)]
-        return [*self.case_tables, *self.fit_tables, *self.comparison_tables, *of_ledgers]
+        return [*self.case_tables, *self.fit_tables, *self.comparison_tables, *self.design_files, *of_ledgers]
 
     def table_files(self, names: Iterable[str]) -> list[str]:
         return [f"{self.folder}/{name}{suffix}" for name in names for suffix in SUFFIXES]

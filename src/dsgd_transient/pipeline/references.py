@@ -11,6 +11,7 @@ from dsgd_transient.engines.protocol import Workspace
 from dsgd_transient.errors import InputError
 from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.networks.network import Network
+from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES
 from dsgd_transient.pipeline.case import Case, NetworkSource, RecentNetworks
 from dsgd_transient.pipeline.columns import result_columns
 from dsgd_transient.pipeline.study import Row, Study
@@ -47,12 +48,13 @@ def measured_references(study: Study, experiment: str) -> list[list[dict[str, An
 def compared(members: list[Case], networks: RecentNetworks) -> Iterator[dict[str, Any]]:
     """`member` numbers the user's networks. A record that their own cases already give is left for those to fill."""
     first, n = members[0], networks.of(members[0]).n
+    weights = first.network.weights if first.network.weights in WEIGHT_RULES else DEFAULT_WEIGHTS
     own = {case.network.topology for case in members}
     families = [name for name in standard_families(list(map(networks.of, members))) if name not in own]
     for targets, problem, measured in forms(members, networks):
         yield from ({"targets": targets, "member": member} for member in measured)
         others = [(member, case) for member, case in enumerate(members) if member not in measured]
-        sources = (NetworkSource(topology=name, n=n, weights=first.network.weights) for name in families)
+        sources = (NetworkSource(topology=name, n=n, weights=weights) for name in families)
         for member, case in [*others, *((None, first.but(network=source)) for source in sources)]:
             if columns := quick_answer(case.but(problem=problem), networks):
                 yield {"targets": targets, "member": member, "columns": columns}

@@ -13,15 +13,19 @@ from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.engines.catalogue import AUTO
 from dsgd_transient.errors import InputError, located
 from dsgd_transient.networks.families import FAMILIES
+from dsgd_transient.networks.rounds import OPTIMISED
 from dsgd_transient.pipeline.case import Case, RecentNetworks, keys_of
 from dsgd_transient.pipeline.config import Config, Experiment, NetworkObject, Networks, as_given
 from dsgd_transient.pipeline.provenance import files_in
 from dsgd_transient.pipeline.variants import Variant, variants
 from dsgd_transient.settings import validated
+from dsgd_transient.steps import Step
 from dsgd_transient.trials.estimates import SAMPLING, Endpoint, Goal
+from dsgd_transient.trials.metrics import METRICS
 from dsgd_transient.trials.trial import Conditions
 
 MAX_CASES = 20_000
+SUGGESTED_AGENTS = 256
 MIN_RANKED = 4
 """An experiment with this many topologies at one size is a comparison of topologies."""
 
@@ -48,6 +52,8 @@ class Label:
     topology: str
     topology_label: str
     ranked: bool = False
+    designed: bool = False
+    """Its network is designed, or gets a suggestion."""
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -68,12 +74,17 @@ class Row:
     place: tuple[str, str, str]
     """Its experiment, its topology and its own name, each safe in a path."""
     alone: bool = False
-    """Its network is a file, or its experiment's only one, and so gets the standard topologies beside it."""
+    """Its network is the user's own, and so gets the standard topologies beside it."""
 
     @property
     def curves(self) -> str:
         experiment, topology, name = self.place
         return f"results/curves/{experiment}/{topology}/{self.n}/{name}.parquet"
+
+    @property
+    def design_name(self) -> str:
+        experiment, topology, name = self.place
+        return f"design.{experiment}.{topology}.{self.n}.{name.rpartition('.')[0]}"
 
     def __str__(self) -> str:
         label = self.label
@@ -108,7 +119,8 @@ class Study:
                 if variant.name in names:
                     raise InputError(f"experiments: {variant.name!r} appears twice once vary is expanded. Rename one")
                 names.add(variant.name)
-                rows += with_ranks(list(self.variant_rows(variant, experiment, where)), self.adds_references)
+                ranked = with_ranks(list(self.variant_rows(variant, experiment, where)), self.adds_references)
+                rows += (replace(row, label=replace(row.label, designed=self.is_designed(row))) for row in ranked)
             yield from with_places(rows, self.safe_names[experiment.name])
 
     def variant_rows(self, variant: Variant, unvaried: Experiment, where: str) -> Iterator[Row]:
@@ -127,6 +139,23 @@ class Study:
                         raise InputError(f"{topology[0]} with {n} agents appears twice. Remove or rename one")
                 seen.add(key)
                 yield Row(case, Label(*place, *names[position], *topology), n, entry, ("", "", ""))
+
+    def is_designed(self, row: Row) -> bool:
+        """A user's own network gets a suggestion for DSGD, where the config shows that one is possible and quick."""
+        case = row.case
+        if case.network.design or not row.alone:
+            return bool(case.network.design)
+        network, step = self.networks.of(case), case.conditions["step"] or Step()
+        small = network.n <= SUGGESTED_AGENTS and len(network.graph.links) <= SUGGESTED_AGENTS * 3
+        fixed = network.mixing.modal and case.conditions["local_steps"] == 1 and not case.link_failure
+        has_closed_form = METRICS[case.metric].axis_weights and not (step.constant or step.stages)
+        plain = case.algorithm.name == "dsgd" and not case.runs_own_code and not getattr(case.problem, "nonconvex", 0)
+        return bool(small and fixed and has_closed_form and plain)
+
+    @cached_property
+    def designs(self) -> dict[str, Row]:
+        """One row for each design, whatever the engines."""
+        return {row.design_name: row for row in self.rows if row.label.designed}
 
     def own_names(self, case: Case, index: int, experiment: Experiment) -> tuple[str, str]:
         """Graphs and arrays from Python have no names of their own, so several are told apart by their places."""
@@ -181,6 +210,9 @@ class Study:
         return {"experiments": [{key: value for key, value in experiment.items() if key not in idle}]}
 
 
+DESIGN_FRAMES = ["results/ledgers/designs.parquet", "results/ledgers/design_links.parquet"]
+
+
 def ledger_frames(ledger: str) -> list[str]:
     return [f"results/ledgers/{frame}.parquet" for frame in LEDGERS[ledger].frames]
 
@@ -215,10 +247,10 @@ def family_names(entry: Networks, experiment: Experiment) -> tuple[str, str] | N
 def with_ranks(variant: list[Row], with_references: bool) -> Iterator[Row]:
     networks = {(row.label.topology, row.n) for row in variant}
     rivals = Counter(n for _, n in networks)
-    alone = {row.n for row in variant if len(networks) == 1 or not row.case.network.topology}
+    alone = {row.n for row in variant if not row.case.network.topology}
     for row in variant:
         has_references = row.n in alone and not (row.label.varied or row.case.compares or row.case.tuned)
-        has_references &= with_references
+        has_references &= with_references and not (row.case.network.design or row.case.network.weights in OPTIMISED)
         yield replace(
             row, label=replace(row.label, ranked=has_references or rivals[row.n] >= MIN_RANKED), alone=has_references
         )

@@ -14,13 +14,14 @@ from tqdm import tqdm
 from dsgd_transient.analysis.results import Results
 from dsgd_transient.atomic import write_bytes
 from dsgd_transient.pipeline.config import Written, as_given, read_configs
+from dsgd_transient.pipeline.design_files import design_frames
 from dsgd_transient.pipeline.measuring import Measurer, ledger_files
 from dsgd_transient.pipeline.preview import Preview
 from dsgd_transient.pipeline.provenance import Sources, installed_versions
 from dsgd_transient.pipeline.publication import load_results
 from dsgd_transient.pipeline.references import measured_references
 from dsgd_transient.pipeline.store import STORE, Store
-from dsgd_transient.pipeline.study import Study, ledger_frames
+from dsgd_transient.pipeline.study import DESIGN_FRAMES, Study, ledger_frames
 from dsgd_transient.progress import QUIET_SECONDS, Execution
 from dsgd_transient.settings import validated
 
@@ -91,6 +92,10 @@ def measured(study: Study, root: Path, execution: Execution) -> Results:
         ledgers |= dict(
             zip(ledger_frames(name), ledger_files(name, measurer.sources, measurer.store).values(), strict=True)
         )
+    if study.designs:
+        ledgers |= {
+            path: frame.to_parquet() for path, frame in zip(DESIGN_FRAMES, design_frames(measurer), strict=True)
+        }
     for path, content in (references | ledgers).items():
         write_bytes(root / path, content)
     return load_results(study, [row.curves for row in study.rows], list(references), ledgers, root)

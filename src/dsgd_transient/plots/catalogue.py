@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 TRANSIENT_TIMES = "dsgd_transient.plots.transient_times"
 COMPARISONS = "dsgd_transient.plots.comparisons"
+DESIGNS = "dsgd_transient.plots.designs"
 ERROR_CURVES = "dsgd_transient.plots.error_curves"
 NETWORKS_AND_LEDGERS = "dsgd_transient.plots.networks_and_ledgers"
 
@@ -227,6 +228,17 @@ KINDS = (
         "A small network of each topology, and the gap against the number of agents.",
         of_times=False,
         module=NETWORKS_AND_LEDGERS,
+    ),
+    FigureKind(
+        "design",
+        "networks",
+        ("design", "design_choices"),
+        (lambda each: any(each.cases.designed),),
+        "The designed network, each link as wide as its weight and unused links dotted; and K_T under each choice, "
+        "with the chosen one filled. The design is for these data, placed on these agents. The table designs shows "
+        "how it fares when they are shuffled.",
+        per_experiment=True,
+        module=DESIGNS,
     ),
     FigureKind(
         "topologies",

@@ -1,7 +1,7 @@
 """One algorithm, on one problem, on one network: what an engine runs."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -77,9 +77,11 @@ class Trial:
         """Put a trial together. The keywords are those of `Conditions`."""
         algorithm = as_algorithm(algorithm)
         given = Conditions(**{**conditions, **algorithm.conditions})
-        network = network.used(given.gossip_rounds, given.local_steps, given.link_failure)
+        use = given.gossip_rounds, given.local_steps, given.link_failure
+        network, origin = network.used(*use), network.origin and network.origin.used(*use)
         rng = np.random.default_rng(seed_for(given.seed, "placement", network.n))
-        instance = problem(network, rng) if isinstance(problem, Settings) else checked(problem, network, rng)
+        share_out = problem if isinstance(problem, Settings) else partial(checked, problem)
+        instance = share_out(origin or network, rng)
         if METRICS[given.metric].needs_optimum and not instance.has_optimum:
             raise InputError(
                 f"the metric {given.metric} needs a single optimum, which a problem with a nonconvex term or without a "
