@@ -3,6 +3,7 @@
 seed: 0
 claims: true # check each statement of the lecture notes
 literature: true # set each published order beside the measured one
+cross_checks: true # rebuild numbers that other people have published
 
 experiments:
   # The hard instance: the agents differ along the slowest eigenvector, which makes the law sharp.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.timing import Row, seconds
 from dsgd_transient.analysis.results import Results
 from dsgd_transient.report.formats import table_files
-from dsgd_transient.report.page import Provenance, report_files
+from dsgd_transient.report.page import Provenance, Report
 from tests.made_up import cases, together
 
 
@@ -24,4 +24,4 @@ def publish(table) -> None:
     results = Results(table)
     for name, derived in results.tables.items():
         table_files(name, derived)
-    report_files(results, [], Provenance(0, "", {}, ""))
+    Report(results, [], Provenance(0, "", {}, "")).html()

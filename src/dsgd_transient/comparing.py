@@ -19,7 +19,7 @@ from dsgd_transient.pipeline.config import Experiment, as_given
 from dsgd_transient.pipeline.study import Study
 from dsgd_transient.pipeline.sweep import results_of
 from dsgd_transient.progress import Execution
-from dsgd_transient.report.formats import comparison_latex
+from dsgd_transient.report.latex import comparison_latex
 from dsgd_transient.settings import documented
 
 if TYPE_CHECKING:

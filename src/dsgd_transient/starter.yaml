@@ -15,7 +15,7 @@ experiments:
   # - name: mine
   #   problem: {kind: logistic, data: rows.csv, label: digit, classes: [1, 2], split: random}
   #   algorithms: [dsgd, edas]
-  #   runs: 200
+  #   weights: metropolis         # or shortest_transient, to design them
   #   networks:
   #     - {file: backbone.graphml}   # a graph
   #     - {matrix: w.npy}            # a mixing matrix, used as given

@@ -95,3 +95,12 @@ def test_an_algorithm_without_the_varied_constant_is_a_baseline():
     rings = [{"topology": "ring", "sizes": [6]}]
     cases = swept(EXACT | {"algorithms": ["dsgd", "momentum"], "vary": vary, "networks": rings}).cases
     assert cases.baseline.tolist() == [True, False, False, False]
+
+
+def test_only_a_users_own_network_is_ranked_and_gets_a_suggestion():
+    ring = {"name": "a", "problem": {"kind": "ridge"}, "networks": [{"topology": "ring", "sizes": [8]}]}
+    assert not {"topologies", "designs", "fits"} & set(dt.sweep({"experiments": [ring]}).tables)
+    own = dt.sweep({"experiments": [ring | {"networks": [dt.network("ring", 8).matrix]}]})
+    assert "star" in set(own.tables["topologies"].topology)
+    suggested = own.tables["designs"].query("chosen").iloc[0]
+    assert suggested.added_links == 2 and suggested.transient_time < own.cases.transient_time.item()

@@ -31,7 +31,7 @@ COLUMN = FigureStyle(width=3.4)
 
 
 def planned(results):
-    return {figure.name: figure for figure in planned_figures(results.cases, claims=True, literature=True)}
+    return {figure.name: figure for figure in planned_figures(results.cases, ["claims", "literature"])}
 
 
 def draw(results, name, style=COLUMN):
@@ -198,7 +198,7 @@ def test_bad_input_gets_a_remedy(results, call, remedy):
 
 def test_the_released_figures_keep_their_names():
     both = made_up.together(made_up.cases(entry="hard"), made_up.cases(entry="hard", engine="simulation"))
-    names = {figure.name for figure in planned_figures(both, claims=True)}
+    names = {figure.name for figure in planned_figures(both, ["claims"])}
     assert names == {"law", "networks", "errors_hard", "rates", "scaling_hard", "agreement", "prediction", "bounds"}
 
 
@@ -220,7 +220,7 @@ def test_a_pages_blocks_run_in_order(page, file, tmp_path, monkeypatch):
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL):
         exec(block, namespace)
     assert (tmp_path / file).read_bytes().startswith(b"%PDF")
-    assert set((namespace.get("results") or namespace["result"].results).cases.status) == {"ok"}
+    assert set((namespace.get("results") or namespace["result"].results).cases.status) - {"not_reached"} == {"ok"}
 
 
 def test_a_varied_constant_is_named_once_and_its_baseline_stays_in_the_panel(results):

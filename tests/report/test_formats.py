@@ -1,10 +1,18 @@
+import shutil
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import cases, together
+from support import ROOT
 
+from dsgd_transient.analysis.results import Results
 from dsgd_transient.claims.published import PUBLISHED
 from dsgd_transient.claims.statements import CORRECTIONS
-from dsgd_transient.report.formats import csv, latex, markdown, readable
+from dsgd_transient.report.cells import readable
+from dsgd_transient.report.formats import csv, markdown
+from dsgd_transient.report.latex import latex
 
 TABLE = pd.DataFrame(
     {
@@ -28,13 +36,13 @@ def test_markdown_keeps_text_as_text():
 
 
 def test_latex_keeps_text_as_text():
-    first, second = latex(TABLE).splitlines()[4:6]
+    first, second = latex("any", TABLE).replace(r"\allowbreak{}", "").splitlines()[4:6]
     assert first.startswith(r"a\textbar{}b \ensuremath{<}i\ensuremath{>}50\%\_x \$y\$ {\textbackslash}z & 54,939,732")
     assert second == r"{[}link](x) &  \\"
 
 
 def test_latex_has_commands_for_greek_and_keeps_what_it_has_none_for():
-    body = latex(pd.DataFrame({"experiment": ["θ = x̄", "*北京\n\nnet"]})).splitlines()[4:6]
+    body = latex("any", pd.DataFrame({"experiment": ["θ = x̄", "*北京\n\nnet"]})).splitlines()[4:6]
     assert body == [r"\ensuremath{\theta} = \={x} \\", r"{*}北京 net \\"]
 
 
@@ -66,4 +74,16 @@ def test_the_ledgers_own_words_need_no_unicode_in_latex():
         *(str(value) for claim in PUBLISHED for value in vars(claim).values()),
         "V̂ 10²⁰ ‖x‖",
     ]
-    assert latex(pd.DataFrame({"words": words})).isascii()
+    assert latex("any", pd.DataFrame({"words": words})).isascii()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_table_compiles_and_fits_its_page(tmp_path):
+    name = "AVeryLongNameWithNoSpaceAnywhereInIt_50%&more"
+    awkward = together(cases(entry=name, algorithm=name), cases(engine="simulation", entry=name, algorithm=name))
+    tables = [latex(*each) for each in Results(awkward.assign(ranked=True)).tables.items()]
+    tables += [path.read_text() for path in sorted(ROOT.glob("figures/*.tex"))]
+    opening = r"\documentclass{article}\usepackage{array,booktabs,longtable}\begin{document}"
+    (tmp_path / "tables.tex").write_text("\n\n".join([opening, *tables, r"\end{document}"]))
+    log = subprocess.run(["pdflatex", "-halt-on-error", "tables"], cwd=tmp_path, capture_output=True, text=True)
+    assert log.returncode == 0 and "Overfull" not in log.stdout, log.stdout

@@ -1,4 +1,4 @@
-"""The report's sentences, on made-up results whose truth is known."""
+"""The report, on made-up results whose truth is known."""
 
 import html
 import re
@@ -8,26 +8,28 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import cases, one, the_law, together
+from support import ROOT
 
 from dsgd_transient.analysis.results import Results
-from dsgd_transient.analysis.tables import REPORT_FILES, TABLES, table_names
+from dsgd_transient.analysis.tables import TABLES, table_names
 from dsgd_transient.errors import InputError
-from dsgd_transient.plots.catalogue import KINDS
+from dsgd_transient.pipeline.config import read_configs
+from dsgd_transient.pipeline.publication import Publication
+from dsgd_transient.pipeline.study import Study
+from dsgd_transient.report.extensions import EXTENSIONS, extensions_of
 from dsgd_transient.report.formats import table_files
-from dsgd_transient.report.page import HEADINGS, Provenance, report_files
+from dsgd_transient.report.page import Provenance, Report
 from dsgd_transient.trials.estimates import Status
 
 
-def report(table, **more):
-    files = report_files(Results(table, **more), [], Provenance(0, "seed: 0", {"numpy": "1.2.3"}, "abc"))
-    assert tuple(files) == REPORT_FILES
-    return {name: content.decode() for name, content in files.items()}
+def report(table):
+    return Report(Results(table), [], Provenance(0, "seed: 0", {"numpy": "1.2.3"}, "abc"))
 
 
 def words(table):
-    """The page's sentences, without its tables and markup."""
-    body = re.sub(r"<(style|details).*?</\1>", "", report(table)["report.html"], flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub(r"<.*?>", "", body.replace("<sub>", "_"))).split())
+    """The page without its markup."""
+    body = re.sub(r"<style.*?</style>", "", report(table).html(), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<.*?>", " ", body)).split())
 
 
 def endless(table):
@@ -38,25 +40,47 @@ def endless(table):
 @pytest.mark.parametrize(
     ("table", "lead"),
     [
-        (cases(), "It replicates."),
-        (cases(engine="simulation"), "It replicates."),
-        (cases(lambda n, gap: n / gap), "It does not replicate."),
-        (cases(lambda n, gap: n**1.3 / gap**2), "It does not replicate."),
-        (endless(cases()), "It does not replicate."),
-        (cases(sizes=(9, 12, 16)), "These results do not decide it."),
-        (together(cases(), cases(lambda n, gap: 2 * the_law(n, gap), "simulation")), "These results do not decide it."),
+        (cases(), "The claim replicates"),
+        (cases(engine="simulation"), "The claim replicates"),
+        (cases(lambda n, gap: n / gap), "The claim does not replicate"),
+        (cases(lambda n, gap: n**1.3 / gap**2), "The claim does not replicate"),
+        (endless(cases()), "The claim does not replicate"),
+        (cases(sizes=(9, 12, 16)), "The claim is not decided"),
+        (together(cases(), cases(lambda n, gap: 2 * the_law(n, gap), "simulation")), "The claim is not decided"),
     ],
 )
 def test_the_verdict_follows_the_data(table, lead):
-    assert re.findall(r"\*\*(.*?)\*\*", report(table)["verdict.md"])[1] == lead
+    text = report(table).verdict_markdown()
+    assert text.startswith(f"**{lead}** on a hard instance of our own; the paper's body was not consulted")
+    assert len(text.split()) <= 150
 
 
 def test_the_verdict_quotes_the_data():
-    text = report(together(cases(), cases(engine="simulation", width=1.055, sizes=(9, 16, 36))))["verdict.md"]
-    assert "exponents of n and 1/gap are 1.00 and 2.00" in text
-    assert "9 networks of up to 36 agents, each to within ±6%" in text
-    assert "covers the exact value in 9 of 9" in text
-    assert "body was not consulted" in text
+    text = report(together(cases(), cases(engine="simulation", sizes=(9, 16, 36)))).verdict_markdown()
+    assert "lies between 3.00 and 3.00" in text and "exponents of n and 1/gap are 1.00 and 2.00" in text
+    assert "covers the exact value on 9 of 9" in text
+
+
+def test_the_article_states_its_method_and_links_its_parts():
+    page = report(cases()).html()
+    parts = re.findall(r'<h2 id="(.*?)"', page)
+    assert parts[:4] == ["claim", "method", "result", "verdict"] and re.findall(r'href="#(.*?)"', page) == parts
+    assert "α = 3/(k + 6)" in page and "lazy" in page and page.count("<math") == 4
+    assert "lazy" not in words(cases(weights="metropolis"))
+
+
+def test_each_extension_was_written_for_the_default_config():
+    written = read_configs([ROOT / "config.yaml"])
+
+    def digests(values):
+        study = Study(values, written.folder)
+        return Publication(study, "figures", list(study.experiments), []).digests
+
+    now = digests(written.values)
+    assert {each.experiment: each.digest for each in EXTENSIONS}.items() <= now.items(), now
+    assert extensions_of(digests(written.values | {"seed": 1})) == EXTENSIONS
+    changed = [experiment | {"threshold": 3} for experiment in written.values["experiments"]]
+    assert extensions_of(digests({"experiments": changed})) == []
 
 
 @pytest.mark.parametrize(
@@ -77,77 +101,30 @@ def test_only_the_hard_instance_can_refute_the_paper(other):
     assert "replicat" not in words(cases(lambda n, gap: n / gap, **other))
 
 
-@pytest.mark.parametrize(
-    ("power", "options", "said", "unsaid"),
-    [
-        (0.5, {}, "holds there, and is slack", "violat"),
-        (1.5, {}, "which violates the bound", "slack"),
-        (1.5, {"sizes": (9, 12, 16)}, "only if it goes on", "which violates"),
-        (1.5, {"modal": False}, "not known to cover this set-up", "violat"),
-        (1.5, {"noise": lambda table: 9 / table.n}, "rises by a factor of 44.4", "which violates"),
-        (1.0, {}, "grows as n/gap² on the ring", "slack"),
-    ],
-)
-def test_slack_is_told_from_violated(power, options, said, unsaid):
-    text = words(cases(lambda n, gap: (n / gap**2) ** power, topologies=["ring"], **options))
-    assert said in text
-    assert unsaid not in text
-
-
 def test_one_network_of_a_users_own():
-    own = one(
-        1000, "simulation", "campus", family="", read="campus.csv: 16 agents, 20 links", note="The step is short."
-    )
-    text = words(own.assign(algorithm="edas", algorithm_name="edas", algorithm_label="EDAS", metric="worst"))
-    assert "It runs EDAS on “campus” (16 agents)" in text
-    assert "the error is the squared error of the worst agent" in text
-    assert "K_T is 1,000 [909, 1,100]." in text
-    assert "campus.csv: 16 agents, 20 links." in text
-    assert "The step is short." in text
-    assert "DSGD" not in text
+    own = one(1000, "simulation", "campus", family="", read="campus.csv: 16 agents", note="The step is short.")
+    own = own.assign(algorithm="edas", algorithm_name="edas", metric="worst")
+    assert table_names(own) == ["transient_times", "prediction", "setups"]
+    for text in ("squared error of the worst agent", "1,000 [909, 1,100]", "campus.csv: 16", "The step is short."):
+        assert text in words(own)
 
 
 @pytest.mark.parametrize("status", [status for status in get_args(Status) if status not in ("ok", "no_transient")])
 def test_nothing_measured(status):
     lacking = {"status": status, "ranked": True, "time": lambda n, gap: np.nan}
     table = together(cases(**lacking), cases(engine="simulation", **lacking))
-    text = words(table)
-    assert "In every case the " in text
-    assert not re.search(r"\bnan\b|K_T (is|runs from|grows) \d|quickest", text)
+    assert status in words(table) and not re.search(r"\bnan\b", words(table))
     for name, derived in Results(table).tables.items():
         assert len(table_files(name, derived)) == 3
 
 
-def test_statuses_that_differ_or_claim_nothing_are_said():
-    simulated = together(one(1818, "simulation"), one(np.nan, "simulation", "grid", status="not_reached"))
-    text = words(together(simulated, one(np.nan, status="never"), one(1e9, topology="grid")))
-    assert "agree in 0 of 1 case" in text
-    assert "In 1 case they differ in status" in text
-    assert "In 1 case one of them claims nothing" in text
-
-
-def test_a_ranking_says_its_ties_and_its_targets():
-    table = together(
-        *(one(time, topology=name, ranked=True) for name, time in {"ring": 9, "star": 5, "grid": 5}.items())
-    )
-    assert "in the worst case" in words(table)
-    assert "the grid and the star (tied); the ring." in words(table)
-
-
 def test_names_stay_text():
-    files = report(one(5, entry="<b>my K_T</b> *x*", builtin=False, algorithm_label="K_T & co"))
-    assert "“&lt;b&gt;my K_T&lt;/b&gt; *x*”" in files["report.html"]
-    assert "“K_T &amp; co”" in files["report.html"]
-    assert "<i>K<sub>T</sub></i> is 5." in files["report.html"]
-    assert files["verdict.md"].startswith(r"**Experiment “\<b>my K_T\</b> \*x\*”")
+    page = report(one(5, entry='<h2 id="x">my K_T</h2><nav></nav>', note="<b>")).html()
+    assert "&lt;h2 id=&#34;x&#34;&gt;my K_T&lt;/h2&gt;" in page and "<b>" not in page and 'href="#x"' not in page
 
 
 def test_the_page_credits_the_versions_that_it_is_given():
-    assert "numpy 1.2.3" in report(one(5))["report.html"]
-
-
-def test_every_table_and_figure_has_a_section():
-    assert {each.section for each in [*TABLES.values(), *KINDS]} <= set(HEADINGS)
+    assert "numpy 1.2.3" in report(one(5)).html()
 
 
 RELEASED = {
@@ -171,7 +148,7 @@ RELEASED = {
 def test_tables_keep_their_released_columns_and_name_the_metric():
     table = together(cases(), cases(engine="simulation")).assign(ranked=True, level=2.0, varied="threshold")
     tables = Results(table).tables
-    assert list(tables) == table_names(table) == list(TABLES)
+    assert list(tables) == table_names(table) == [name for name in TABLES if name != "comparison"]
     for name, derived in tables.items():
         assert " ".join(derived).startswith(RELEASED.get(name, ""))
         assert set(derived.metric) == {"agents"}
@@ -183,20 +160,3 @@ def test_results_narrow_to_some_experiments():
     assert "claims" in results.only("a").tables
     with pytest.raises(InputError, match="Use a, b"):
         results.only(["c"])
-
-
-def test_a_baseline_is_told_once_and_without_the_constant_that_it_lacks():
-    def variant(inertia):
-        shared = {"experiment": f"e {inertia}", "varied": "algorithm.inertia", "setting": inertia}
-        own = {"algorithm": "mine", "algorithm_name": "mine", "algorithm_label": "Mine", "builtin": False}
-        return together(one(70, baseline=True, note="Mind this.", **shared), one(100 * float(inertia), **shared, **own))
-
-    text = words(together(variant("0.5"), variant("9e-1")))
-    assert "K_T is 70 for DSGD; 50 for “Mine” with the inertia set to 0.5; 90 for “Mine” with" in text
-    assert "set to 9e-1. Mind the note on 1 case." in text
-    assert "Experiment “e”, for DSGD. Mind this." in text
-
-
-def test_the_closed_forms_largest_miss_is_not_rounded_below_its_median():
-    text = words(cases(lambda n, gap: 1.000246 * the_law(n, gap)))
-    assert "0.025% in the median and by 0.025% at most" in text

@@ -262,3 +262,17 @@ def test_a_config_of_comparisons_writes_nothing_about_transient_times(tmp_path):
     stems = {path.stem for path in (tmp_path / "figures").iterdir()}
     assert stems == {"comparison", "comparison_fair", "speedup_fair", "setups", "report", "generated"}
     assert table(tmp_path, "comparison").algorithm.tolist() == ["dsgd", "dsgt local_steps=4", "sgd"] * 2
+
+
+def test_a_design_is_written_in_files_that_can_be_read_again(tmp_path):
+    shutil.copy(ROOT / "examples/campus.csv", tmp_path)
+    experiment = EXACT | {"problem": {"kind": "ridge"}, "weights": "shortest_transient"}
+    config = write_config(tmp_path, experiment | {"networks": [{"file": "campus.csv", "add_links": 2}]})
+    stem = "figures/design.a.campus.10.dsgd"
+    snakemake(config, tmp_path, TABLES, f"{stem}.matrix.csv")
+    network, links = dt.network(matrix=tmp_path / f"{stem}.matrix.csv"), pd.read_csv(tmp_path / f"{stem}.links.csv")
+    chosen = table(tmp_path, "designs").query("chosen").transient_time.item()
+    assert dt.transient_time(dt.Ridge(), network).value == chosen == table(tmp_path).transient_time.item()
+    names = dt.network(tmp_path / "campus.csv").names
+    weights = [network.matrix[names.index(link.source), names.index(link.target)] for link in links.itertuples()]
+    assert len(links) == 2 and weights == pytest.approx(list(links.weight))

@@ -1,4 +1,4 @@
-# `claims` checks each statement of the lecture notes, and `literature` each published order. Neither reads a case.
+# The lecture notes' statements, the published orders, and other people's numbers. No ledger reads a case.
 
 for ledger in STUDY.ledgers:
 

@@ -29,6 +29,16 @@ def law(cases: pd.DataFrame) -> pd.Series:
     return cases.n / cases.gap**2
 
 
+def has_several_sizes(planned: pd.DataFrame) -> bool:
+    """Whether there will be something to fit on some topology."""
+    return bool((planned.groupby([*SERIES, "topology"]).n.nunique() > 1).any())
+
+
+def has_joint_fit(planned: pd.DataFrame) -> bool:
+    series = planned.groupby(SERIES)
+    return bool(((series.topology.nunique() > 1) & (series.n.nunique() > 1) & (series.size() > 3)).any())
+
+
 def measured(cases: pd.DataFrame) -> pd.DataFrame:
     return cases[cases.status == "ok"]
 

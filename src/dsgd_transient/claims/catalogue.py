@@ -30,4 +30,5 @@ class Ledger:
 LEDGERS = {
     "claims": Ledger("dsgd_transient.claims.ledger", ("claims", "claim_checks"), ("bounds",), seconds=17),
     "literature": Ledger("dsgd_transient.claims.literature", ("literature", "literature_times"), (), seconds=90),
+    "cross_checks": Ledger("dsgd_transient.claims.cross_checks", ("cross_checks",), (), seconds=50),
 }

@@ -169,6 +169,7 @@ class Config(Settings):
     """Of the experiments that set none."""
     claims: bool = False
     literature: bool = False
+    cross_checks: bool = False
     figures: FigureStyle = Field(default_factory=FigureStyle)
     experiments: Annotated[
         list[Experiment], Field(min_length=1), distinct(lambda experiment: experiment.name, "Rename one")

@@ -10,9 +10,11 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from dsgd_transient.analysis.comparisons import OUTCOMES, OWN_DATA, WORST_CASE
+from dsgd_transient.analysis.comparisons import OUTCOMES, OWN_DATA, WORST_CASE, timed
+from dsgd_transient.analysis.fits import has_joint_fit
 from dsgd_transient.analysis.results import Results
-from dsgd_transient.analysis.tables import CASE_TABLES, FIT_TABLES, REPORT_FILES, table_names
+from dsgd_transient.analysis.tables import CASE_TABLES, FIT_TABLES, table_names
+from dsgd_transient.analysis.verdict import candidates
 from dsgd_transient.claims.catalogue import LEDGERS
 from dsgd_transient.networks.families import FAMILIES
 from dsgd_transient.pipeline.columns import planned_columns
@@ -22,12 +24,16 @@ from dsgd_transient.pipeline.references import contests, members_of
 from dsgd_transient.pipeline.store import load_result
 from dsgd_transient.pipeline.study import DESIGN_FRAMES, Row, Study, ledger_frames
 from dsgd_transient.plots.catalogue import FIGURES, PlannedFigure, planned_figures
+from dsgd_transient.report.extensions import extensions_of
 from dsgd_transient.report.formats import SUFFIXES
+from dsgd_transient.seeds import digest
 from dsgd_transient.trials.curves import indexed_by_step
 
 NUMBERS = ["level", "horizon", "step_scale", "step_offset", "step_power", "transient_time", "ci_low", "ci_high"]
 NUMBERS += ["budget", "target", *OUTCOMES, *(f"sgd_{name}" for name in OUTCOMES)]
+NUMBERS += ["predicted", "heterogeneity", "noise", "from_heterogeneity", "from_hessians", "from_noise"]
 TEXTS = ["sgd_status", "sgd_note", "data", "scaling", "curves"]
+PAGE, VERDICT, FINDINGS = "report.html", "verdict.md", "findings.md"
 TARGETS = {"slowest": WORST_CASE, "held": OWN_DATA, "": ""}
 
 Record = dict[str, Any]
@@ -122,7 +128,7 @@ class Publication:
     @cached_property
     def figures(self) -> dict[str, PlannedFigure]:
         """By name, in the order of the report."""
-        return {each.name: each for each in planned_figures(self.planned, **dict.fromkeys(self.ledgers, True))}
+        return {each.name: each for each in planned_figures(self.planned, self.ledgers)}
 
     def shown_in(self, figure: str) -> "Publication":
         """The part that one figure is drawn from."""
@@ -136,7 +142,19 @@ class Publication:
 
     @property
     def report(self) -> list[str]:
-        return [f"{self.folder}/{name}" for name in REPORT_FILES]
+        """The page; and for the README and the manual, its verdict and its extensions, where it has them."""
+        names = {
+            PAGE: True,
+            VERDICT: has_joint_fit(candidates(timed(self.planned))),
+            FINDINGS: self.folder == "figures" and extensions_of(self.digests),
+        }
+        return [f"{self.folder}/{name}" for name, applies in names.items() if applies]
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """Of each experiment's settings, but for its seed."""
+        experiments = (self.study.experiments[name] for name in self.experiments)
+        return {each.name: digest(as_json(as_given(each) | {"seed": 0}, str))[:8] for each in experiments}
 
     @property
     def files(self) -> list[str]:
@@ -147,9 +165,6 @@ def without_none(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: without_none(each) for key, each in value.items() if each is not None}
     return list(map(without_none, value)) if isinstance(value, list) else value
-
-
-NUMBERS += ["predicted", "heterogeneity", "noise", "from_heterogeneity", "from_hessians", "from_noise"]
 
 
 def planned_cases(study: Study, experiments: Collection[str]) -> pd.DataFrame:

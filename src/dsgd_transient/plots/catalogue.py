@@ -1,14 +1,13 @@
 """Which figures a config calls for, and their captions. Planning a run imports this, and so no Matplotlib."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dsgd_transient.engines.catalogue import ENGINES
 from dsgd_transient.seeds import digest
-from dsgd_transient.trials.metrics import METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +66,11 @@ class Experiment:
     @cached_property
     def single(self) -> bool:
         """It is about one network, or about the user's own."""
-        return self.ranked and (not all(self.cases.family) or self.count("topology", "n") == 1)
+        return not all(self.cases.family) or self.count("topology", "n") == 1
+
+    @cached_property
+    def growing(self) -> bool:
+        return self.cases.groupby("topology").n.nunique().max() > 1
 
     @cached_property
     def scaled(self) -> bool:
@@ -77,18 +80,15 @@ class Experiment:
 
     @cached_property
     def leading(self) -> bool:
-        """It is in the law's own setting: fixed symmetric networks, with nothing varied."""
-        return (
-            all(self.cases.modal) and not any(self.cases.tuned) and (self.single or (self.scaled and not self.varied))
-        )
+        """It is in the law's own setting: growing fixed symmetric networks, with nothing varied."""
+        return all(self.cases.modal) and not any(self.cases.tuned) and self.scaled and not self.varied
 
     @cached_property
     def followed(self) -> bool:
         """Its errors are worth following step by step: it has one network, several algorithms, or simulates."""
         simulated = set(self.cases.topology[self.sampled]) == set(self.cases.topology)
-        return (
-            self.topics <= {"sensitivity"} and not any(self.cases.tuned) and (self.single or self.compared or simulated)
-        )
+        alone = self.single and not (self.topics or any(self.cases.designed & (self.cases.family != "")))
+        return self.topics <= {"sensitivity"} and not any(self.cases.tuned) and (alone or self.compared or simulated)
 
     @cached_property
     def sampled(self) -> "pd.Series":
@@ -115,17 +115,14 @@ class Experiment:
 @dataclass(frozen=True)
 class FigureKind:
     name: str
-    section: str
     functions: tuple[str, ...]
     """The public functions whose panels it is made of."""
     applies: tuple[Callable[[Experiment], bool], ...]
     """Which experiments it shows. Each test is tried only if no experiment passed the one before."""
-    shows: str
-    """The caption's opening, which is true of any experiment that the figure applies to."""
+    caption: str
+    """It is true of any experiment that the figure applies to."""
     per_experiment: bool = False
     """Each experiment gets a file, KIND_NAME, where otherwise all share one."""
-    of_times: bool = True
-    """Whether it shows K_T, so that its caption goes on to name the problem and the metric."""
     ledger: str = ""
     """The config's key that asks for it, if it draws a ledger and no experiment."""
     module: str = TRANSIENT_TIMES
@@ -148,10 +145,14 @@ LAW = (
 )
 
 KINDS = (
-    FigureKind("law", "law", ("law", "law_ratio"), (lambda each: each.leading, lambda each: each.scaled, every), LAW),
+    FigureKind(
+        "law",
+        ("law", "law_ratio"),
+        (lambda each: each.leading, lambda each: each.scaled and not (each.on_data or any(each.cases.tuned))),
+        LAW,
+    ),
     FigureKind(
         "scaling",
-        "law",
         ("scaling",),
         (lambda each: each.scaled and not any(each.cases.tuned),),
         "K_T against the number of agents. Dotted lines are n/gap² itself, so they run parallel to K_T where the law "
@@ -160,21 +161,18 @@ KINDS = (
     ),
     FigureKind(
         "tuned",
-        "algorithms",
         ("law", "law_ratio"),
         (lambda each: any(each.cases.tuned) and each.scaled,),
         f"The tuned transient time, with each method at its best step for each K. {LAW}",
     ),
     FigureKind(
         "data",
-        "data",
         ("law", "law_ratio"),
-        (lambda each: each.on_data and each.scaled and each.varied,),
+        (lambda each: each.on_data and each.scaled and not each.leading,),
         LAW,
     ),
     FigureKind(
         "concentration",
-        "data",
         ("sensitivity",),
         (lambda each: "concentration" in each.topics,),
         "K_T against the concentration of the Dirichlet split. The lower it is, the more the agents' labels differ. "
@@ -182,7 +180,6 @@ KINDS = (
     ),
     FigureKind(
         "shares",
-        "data",
         ("shares",),
         (lambda each: each.on_data and each.predictable and "seeds" not in each.topics,),
         "What K_T comes from, by the closed form: differences between the agents' gradients at the optimum "
@@ -192,14 +189,12 @@ KINDS = (
     ),
     FigureKind(
         "seeds",
-        "data",
         ("seeds",),
         (lambda each: "seeds" in each.topics,),
         "K_T under each seed, which draws all that is random: shuffles, graphs and runs. "
         "A grey band spans the middle half of the seeds, and its line is their median.",
     ),
     FigureKind(
-        "errors",
         "errors",
         ("errors", "bits", "error_ratio"),
         (lambda each: each.followed, every),
@@ -212,26 +207,21 @@ KINDS = (
     ),
     FigureKind(
         "rates",
-        "errors",
         ("rates", "disagreement"),
-        (lambda each: each.leading, lambda each: each.followed, every),
+        (lambda each: each.leading,),
         "The two parts of the agents' mean squared error, U + V/n: the squared error U of their average, and their "
         "disagreement V. Where the step falls as 1/k, grey lines show the rates 1/k and 1/k² that are known for DSGD.",
-        of_times=False,
         module=ERROR_CURVES,
     ),
     FigureKind(
         "networks",
-        "networks",
         ("gaps", "network"),
-        (lambda each: each.leading, every),
+        (lambda each: each.leading, lambda each: each.count("topology", "n") > 1),
         "A small network of each topology, and the gap against the number of agents.",
-        of_times=False,
         module=NETWORKS_AND_LEDGERS,
     ),
     FigureKind(
         "design",
-        "networks",
         ("design", "design_choices"),
         (lambda each: any(each.cases.designed),),
         "The designed network, each link as wide as its weight and unused links dotted; and K_T under each choice, "
@@ -242,61 +232,52 @@ KINDS = (
     ),
     FigureKind(
         "topologies",
-        "networks",
         ("topologies",),
-        (lambda each: each.single or (each.ranked and not each.scaled), lambda each: each.ranked),
+        (lambda each: each.ranked and (each.single or not each.scaled), lambda each: each.ranked),
         "K_T against the messages that an agent sends in a step, for networks of equal size. Down and to the left is "
         "better. A panel marked “worst case” moves the agents' data to where each network mixes slowest. "
         "With “same data” every network gets the same data.",
     ),
     FigureKind(
         "communication",
-        "networks",
         ("sensitivity",),
         (lambda each: "communication" in each.topics,),
         "K_T as the agents communicate less, by choice or by failure.",
     ),
     FigureKind(
         "sensitivity",
-        "settings",
         ("sensitivity",),
         (lambda each: "sensitivity" in each.topics,),
         "K_T as one setting changes at a time.",
     ),
     FigureKind(
         "algorithms",
-        "algorithms",
         ("algorithms",),
-        (lambda each: each.compared and not each.topics,),
+        (lambda each: each.compared and each.growing and not each.topics,),
         "K_T of each algorithm against the number of agents. With three sizes or more, the legend gives the fitted "
         "power of n, and that of the published bound, if any, over the same sizes. An instance may beat such a bound, "
         "and some bounds are for another step or metric.",
     ),
     FigureKind(
         "comparison",
-        "algorithms",
         ("comparison",),
         (every,),
         "Each method's error against the steps, with centralized SGD's. A tuned step is the best for the budget, or "
         "without one for the target. Bands on simulated curves are 95% intervals.",
         per_experiment=True,
-        of_times=False,
         module=COMPARISONS,
     ),
     FigureKind(
         "speedup",
-        "algorithms",
         ("speedup",),
-        (lambda each: each.cases.budget.notna().all() and each.cases.groupby("topology").n.nunique().max() > 1,),
+        (lambda each: each.cases.budget.notna().all() and each.growing,),
         "The error at the budget against the number of agents. A method has the linear speed-up of centralized SGD for "
         "as long as it follows SGD's line.",
         per_experiment=True,
-        of_times=False,
         module=COMPARISONS,
     ),
     FigureKind(
         "compression",
-        "algorithms",
         ("compression", "compression_bits"),
         (lambda each: "compression" in each.topics,),
         "K_T against the compression rate, the bits of a whole vector over the bits of a message; "
@@ -304,7 +285,6 @@ KINDS = (
     ),
     FigureKind(
         "agreement",
-        "checks",
         ("agreement",),
         (lambda each: each.checked,),
         "Each simulated K_T over the computed one. Against exact values, about one interval in twenty should miss "
@@ -312,31 +292,26 @@ KINDS = (
     ),
     FigureKind(
         "prediction",
-        "checks",
         ("prediction",),
-        (lambda each: each.predictable and each.scaled, lambda each: each.predictable),
+        (lambda each: each.predictable and each.scaled,),
         "K_T over the closed form, which has no fitted constant. "
         "The form is asymptotic, so it is least accurate where the transient is short.",
     ),
     FigureKind(
         "bounds",
-        "claims",
         ("bounds", "disagreement_bounds"),
         (every,),
         "The lecture notes' bounds on the squared error U of the agents' average and on their disagreement V, each "
         "drawn where it is claimed, over the exact U and V of DSGD on the hard instance, on a ring of 16.",
-        of_times=False,
         ledger="claims",
         module=NETWORKS_AND_LEDGERS,
     ),
     FigureKind(
         "literature",
-        "literature",
         ("literature",),
         (every,),
         "Each published transient time beside the measured one, as powers of n on each topology. "
-        "A measured order above a claim made for another set-up refutes nothing.",
-        of_times=False,
+        "A higher order than a claim for another set-up is not comparable.",
         ledger="literature",
         module=NETWORKS_AND_LEDGERS,
     ),
@@ -354,11 +329,10 @@ class PlannedFigure:
     entries: tuple[str, ...]
     """The names of its experiments, as in the column `entry`."""
     caption: str
-    section: str
     module: str
 
 
-def planned_figures(cases: "pd.DataFrame", claims: bool = False, literature: bool = False) -> list[PlannedFigure]:
+def planned_figures(cases: "pd.DataFrame", ledgers: Collection[str] = ()) -> list[PlannedFigure]:
     """The figures that these cases call for, in the order of the report."""
     from dsgd_transient.analysis.comparisons import compared, timed
 
@@ -366,38 +340,20 @@ def planned_figures(cases: "pd.DataFrame", claims: bool = False, literature: boo
         return [Experiment(str(name), members) for name, members in rows.groupby("entry", sort=False)]
 
     with_times, with_endpoints = experiments_of(timed(cases)), experiments_of(compared(cases))
-    asked = {"": True, "claims": claims, "literature": literature}
     planned = []
     for kind in KINDS:
         shown = kind.shown_of(
             with_endpoints if kind.module == COMPARISONS else with_times or with_endpoints * bool(kind.ledger)
         )
-        if not (shown and asked[kind.ledger]):
+        if not shown or kind.ledger not in ("", *ledgers):
             continue
         files = {kind.name: shown}
         if kind.per_experiment:
             files = {f"{kind.name}_{slug(each.name)}": [each] for each in shown}
         for name, members in files.items():
             names = tuple(each.name for each in members)
-            text = caption(kind.shows, members) if kind.of_times else kind.shows
-            planned.append(PlannedFigure(name, kind.name, names, text, kind.section, kind.module))
+            planned.append(PlannedFigure(name, kind.name, names, kind.caption, kind.module))
     return planned
-
-
-def caption(opening: str, experiments: list[Experiment]) -> str:
-    """The opening, then the experiments' problems, their metric, and whether any value is approximate."""
-    sentences = [opening]
-    # Where an experiment's variants differ in their problem, the panels' titles tell them apart.
-    problems = dict.fromkeys(phrase for each in experiments for phrase in each.cases.problem_words)
-    if all(each.count("problem_words") == 1 for each in experiments) and all(problems) and len(problems) <= 2:
-        sentences.append(f"The {'problem is' if len(problems) == 1 else 'problems are'} {'; and '.join(problems)}.")
-    *others, last = dict.fromkeys(f"the {METRICS[name].words}" for each in experiments for name in each.cases.metric)
-    metrics = f"{', '.join(others)} or {last}" if others else last
-    sentences.append(f"K_T is measured in {metrics}.")
-    engines = [ENGINES[name] for each in experiments for name in each.cases.engine]
-    if any(not (engine.sampled or engine.exact) for engine in engines):
-        sentences.append("Approximate values are marked as such.")
-    return " ".join(sentences)
 
 
 def slug(name: str) -> str:

@@ -137,7 +137,7 @@ def literature(panel: Panel, ax: Axes) -> None:
     for name, family in families.items():
         add_key(ax, labels.name(name, family.label), color=family.colour, marker=family.marker, linestyle="")
     for row in rows_of(ledger.assign(approximate=is_approximate(ledger.engine))):
-        verdict = f"{row.verdict} (approximate)" if row.approximate else row.verdict
+        verdict = row.verdict.replace("_", " ") + " (approximate)" * row.approximate
         ax.text(1.02, row.y, verdict, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
 
     margin, names = (1 + SPACE) / 2, {}

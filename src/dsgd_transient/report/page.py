@@ -1,9 +1,11 @@
-"""The report, as one HTML file that needs nothing else, and its sentences as Markdown."""
+"""The report, as one HTML file that needs nothing else: an article if an experiment tests the paper's claim, and
+otherwise the figures and the tables."""
 
 import base64
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,37 +14,24 @@ import pandas as pd
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
-from dsgd_transient.analysis.comparisons import timed
 from dsgd_transient.analysis.results import Results
-from dsgd_transient.analysis.tables import REPORT_FILES, TABLES
+from dsgd_transient.analysis.tables import TABLES
 from dsgd_transient.analysis.verdict import Replication, replication
 from dsgd_transient.claims.statements import STATEMENTS
-from dsgd_transient.engines.catalogue import ENGINES
-from dsgd_transient.report import experiments
-from dsgd_transient.report.findings import findings
-from dsgd_transient.report.formats import markdown_text, readable
-from dsgd_transient.report.phrases import Paragraph
+from dsgd_transient.report.cells import readable
+from dsgd_transient.report.extensions import Extension, Numbers
+from dsgd_transient.report.formats import markdown_text
 from dsgd_transient.report.verdict import verdict
+from dsgd_transient.trials.metrics import METRICS
 
 if TYPE_CHECKING:
     from dsgd_transient.plots.catalogue import PlannedFigure
 
-HEADINGS = {
-    "experiments": "The experiments",
-    "notes": "Notes on the cases",
-    "law": "Growth with the network",
-    "errors": "The errors, step by step",
-    "data": "Data",
-    "networks": "Networks",
-    "settings": "Settings",
-    "algorithms": "Algorithms",
-    "checks": "Checks",
-    "claims": "The chapter's statements",
-    "literature": "Published orders",
-    "cases": "Every case",
+CAPTIONS = {name: table.caption for name, table in TABLES.items()} | {
+    "designs": "K_T under each choice of weights and links, and its gain over the first, also on shuffled data",
+    "literature_times": "The transient times behind the published orders",
 }
-NAMES = ["entry", "title", "setting", "algorithm_label", "topology_label", "problem_words", "data", "read"]
-"""The columns that can hold a user's words."""
+SYMBOLS = {"K_T": Markup("<i>K<sub>T</sub></i>"), "ρ_w": Markup("<i>ρ<sub>w</sub></i>")}
 
 
 @dataclass(frozen=True)
@@ -56,89 +45,79 @@ class Provenance:
 
 
 @dataclass(frozen=True)
-class Picture:
-    caption: str
-    png: str
-    """In base 64."""
+class Report:
+    results: Results
+    figures: "Sequence[tuple[PlannedFigure, bytes]]"
+    """In order, each with its PNG."""
+    provenance: Provenance
+    extensions: Sequence[Extension] = ()
 
+    @cached_property
+    def test(self) -> Replication | None:
+        return replication(self.results.cases)
 
-@dataclass(frozen=True)
-class Section:
-    key: str
-    heading: str
-    paragraphs: list[Paragraph]
-    pictures: list[Picture]
-    tables: dict[str, str]
-    """Each table's caption, by name."""
+    def paragraph(self, extension: Extension) -> str:
+        return " ".join(extension.paragraph(Numbers(self.results.tables)).split())
 
+    def verdict_markdown(self) -> str:
+        lead, text = verdict(self.test)
+        return f"**{lead}** {markdown_text(text)}\n"
 
-def report_files(
-    results: Results, figures: "Sequence[tuple[PlannedFigure, bytes]]", provenance: Provenance
-) -> dict[str, bytes]:
-    """`figures` are in the order of the report, each with its PNG."""
-    whole, results = results, replace(results, cases=timed(results.cases))
-    opening, test = (verdict(results), replication(results.cases)) if len(results.cases) else ([], None)
-    replicating = test is not None
-    # The figure of the law is the verdict's own, so it stands right under it.
-    leading = [figure for figure in figures if replicating and figure[0].kind == "law"][:1]
-    parts = sections(whole, [figure for figure in figures if figure not in leading], test)
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters |= {"readable": readable, "math": math, "prose": typesetter(results.cases)}
-    page = environment.get_template("page.html.jinja").render(
-        replicating=replicating,
-        verdict=opening,
-        leading=[picture(*figure) for figure in leading],
-        sections=parts,
-        tables=whole.tables,
-        engines=[ENGINES[name] for name in results.cases.engine.unique()],
-        statements=STATEMENTS,
-        provenance=provenance,
-    )
-    texts = (page, "\n".join(map(paragraph_markdown, opening)), findings_markdown(parts))
-    return {name: text.encode() for name, text in zip(REPORT_FILES, texts, strict=True)}
-
-
-def sections(
-    results: Results, figures: "Sequence[tuple[PlannedFigure, bytes]]", test: Replication | None
-) -> list[Section]:
-    """Those that have something to show."""
-    cases = results.cases
-    about_times = replace(results, cases=timed(cases))
-    cases = about_times.cases
-    paragraphs = (findings(about_times) if len(cases) else {}) | {
-        "experiments": experiments.experiments(cases, usual=test.cases.iloc[0]) if test else [],
-        "notes": [*experiments.networks_read(cases), *experiments.notes(cases)],
-    }
-    filled = [TABLES[name] for name, table in results.tables.items() if name in TABLES and len(table)]
-    found = (
-        Section(
-            key,
-            heading,
-            paragraphs.get(key, []),
-            [picture(planned, png) for planned, png in figures if planned.section == key],
-            {table.name: table.caption for table in filled if table.section == key},
+    def findings_markdown(self) -> str:
+        return "\n".join(
+            f"### {each.heading}\n\n{self.paragraph(each)}\n\n![{each.heading}](../figures/{each.figure}.png)\n"
+            for each in self.extensions
         )
-        for key, heading in HEADINGS.items()
-    )
-    return [section for section in found if section.paragraphs or section.pictures or section.tables]
+
+    def pictures(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """The PNGs in base 64. Figures of one kind stand together, under their one caption."""
+        found: dict[str, list[str]] = {}
+        for planned, png in self.figures:
+            if planned.name in names:
+                found.setdefault(planned.caption, []).append(base64.b64encode(png).decode())
+        return found
+
+    @property
+    def experiments(self) -> pd.DataFrame:
+        """What a reader needs to know of each, besides its figures."""
+        cases = self.results.cases
+        table = cases.assign(
+            problem=cases.problem_words,
+            error=[METRICS[name].words for name in cases.metric],
+            step=cases.step.mask(cases.tuned, "tuned"),
+            read=(cases.data + " " + cases.read).str.strip(),
+        )[["entry", "problem", "error", "step", "read"]]
+        joined = table.groupby("entry", sort=False).agg(lambda texts: "; ".join(filter(None, texts.unique())))
+        return joined.loc[:, (joined != "").any()].rename_axis("experiment").reset_index()
+
+    @property
+    def notes(self) -> pd.DataFrame:
+        cases = self.results.cases
+        return cases.loc[cases.note != "", ["experiment", "algorithm", "topology", "n", "engine", "status", "note"]]
+
+    def html(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+        )
+        environment.filters |= {"readable": readable, "math": math, "prose": prose}
+        placed = ["bounds", "literature", *(["law", *(each.figure for each in self.extensions)] if self.test else [])]
+        page = environment.get_template("article.html.jinja" if self.test else "results.html.jinja").render(
+            report=self,
+            tables=self.results.tables,
+            captions={
+                name: CAPTIONS[name] for name, table in self.results.tables.items() if name in CAPTIONS and len(table)
+            },
+            other_figures=[planned.name for planned, _ in self.figures if planned.name not in placed],
+            verdict=verdict(self.test),
+            statements=STATEMENTS,
+        )
+        return page.replace("<nav></nav>", contents(page), 1)
 
 
-def picture(planned: "PlannedFigure", png: bytes) -> Picture:
-    return Picture(planned.caption, base64.b64encode(png).decode())
-
-
-def paragraph_markdown(paragraph: Paragraph) -> str:
-    return f"**{markdown_text(paragraph.lead)}** {markdown_text(paragraph.text)}\n"
-
-
-def findings_markdown(parts: list[Section]) -> str:
-    return "\n".join(
-        f"### {section.heading}\n\n" + "".join(f"- {paragraph_markdown(each)}" for each in section.paragraphs)
-        for section in parts
-        if section.paragraphs
-    )
+def contents(page: str) -> str:
+    """A link to each heading. A user's text is escaped, and so is never taken for one."""
+    headings = re.findall(r'<h2 id="([\w-]+)">(.*?)</h2>', page)
+    return "<nav><ol>" + "".join(f'<li><a href="#{key}">{text}</a></li>' for key, text in headings) + "</ol></nav>"
 
 
 def math(latex: str) -> Markup:
@@ -146,14 +125,6 @@ def math(latex: str) -> Markup:
     return Markup(convert(latex, display="block"))
 
 
-def typesetter(cases: pd.DataFrame) -> Callable[[str], Markup]:
-    """Set K_T and ρ_w with subscripts, except inside a user's own words."""
-    symbols = {"K_T": Markup("<i>K<sub>T</sub></i>"), "ρ_w": Markup("<i>ρ<sub>w</sub></i>")}
-    names = {name for name in cases[NAMES].stack().dropna() if any(symbol in name for symbol in symbols)}
-    pattern = re.compile(f"({'|'.join(map(re.escape, [*sorted(names, key=len, reverse=True), *symbols]))})")
-
-    def prose(text: str) -> Markup:
-        pieces = pattern.split(text)
-        return Markup().join(escape(piece) if piece in names else symbols.get(piece, piece) for piece in pieces)
-
-    return prose
+def prose(text: str) -> Markup:
+    """Set K_T and ρ_w with subscripts. It is for the project's own words."""
+    return Markup().join(SYMBOLS.get(piece, escape(piece)) for piece in re.split(f"({'|'.join(SYMBOLS)})", text))

@@ -55,8 +55,8 @@ class Crossing:
     """The search for one crossing. Its steps count whole periods."""
 
     method: Method
-    rough: Callable[[int], float]
-    """The excess with roughly tuned steps; in a simulation, on the pilot runs."""
+    roughly_above: Callable[[int], bool]
+    """With roughly tuned steps; in a simulation, on the pilot runs."""
     final: Callable[[int], Excess]
     settled: Callable[[int], bool]
     """Whether an excess that is negative by then can be trusted to stay so."""
@@ -85,7 +85,7 @@ class Crossing:
         growth = 2 if self.method.kind.sampled else 4
         low, high, below, k = 0, 0, 0, 1
         while True:
-            if self.rough(k) > 0:
+            if self.roughly_above(k):
                 low, below = k, 0
             else:
                 high, below = high if below else k, below + 1
@@ -102,7 +102,7 @@ class Crossing:
             return low, high
         later = min(2 * high, self.last)
         while (k := int(later / 2 ** (1 / 8))) > low:
-            if self.rough(k) > 0 and self.final(k).above:
+            if self.roughly_above(k) and self.final(k).above:
                 return k, later
             later = k
         return low, later
@@ -147,8 +147,8 @@ def tuned_steps_to_target(method: Method, target: float, most_steps: float) -> E
     """The least K from which E*(K) ≤ target."""
     period = method.period
 
-    def rough(k: int) -> float:
-        return method.best(k * period, rough=True)[1] / target - 1
+    def rough(k: int) -> bool:
+        return method.misses(k * period, target)
 
     def final(k: int) -> Excess:
         errors = best_errors(method, k * period)
@@ -168,8 +168,8 @@ def tuned_transient_time(method: Method, goal: Goal) -> tuple[Measurement, Sched
     sgd, period = method.sgd(), method.period
     rough_sgd = cache(lambda k: sgd.best(k * period, rough=True)[1])
 
-    def rough(k: int) -> float:
-        return method.best(k * period, rough=True)[1] / (goal.threshold * rough_sgd(k)) - 1
+    def rough(k: int) -> bool:
+        return method.misses(k * period, goal.threshold * rough_sgd(k))
 
     def final(k: int) -> Excess:
         return Excess.of(best_errors(method, k * period), goal.threshold * best_errors(sgd, k * period))

@@ -120,6 +120,13 @@ class Method:
         self.best_sizes[step] = 2**octaves
         return 2**octaves, tried[octaves]
 
+    def misses(self, step: int, level: float) -> bool:
+        """Whether the roughly tuned error is above a level. A size that was best nearby often shows that it is not."""
+        nearby = [size for other, size in self.best_sizes.items() if step / 4 <= other <= 4 * step]
+        if nearby and self.errors_at(nearby[-1], step, pilot=True).mean() <= level:
+            return False
+        return self.best(step, rough=True)[1] > level
+
     def first_guess(self, step: int) -> float:
         """The best size at the nearest step so far, or else the default's.
 
