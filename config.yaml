@@ -116,12 +116,12 @@ experiments:
     problem: {kind: ridge}
     algorithms: [dsgd, dgd, momentum, edas, extra, dsgt, dsmt, choco, cedas]
     step: {constant: tuned}
-    budget: 10000
-    target: 1e-3
+    budget: 5000
+    target: 1e-2
     engines: [simulation]
-    runs: 96
+    runs: 48
     networks:
-      - {topology: ring, sizes: [16]}
+      - {topology: ring, sizes: [32]}
 
   # More agents help in proportion, until the transient outlasts the budget.
   - name: speedup

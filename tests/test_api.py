@@ -42,7 +42,7 @@ def test_every_form_of_a_network_gives_one_result(tmp_path):
 @pytest.mark.parametrize("engine", ["simulation", "exact"])
 @pytest.mark.parametrize("scale", [100, 1e6])
 def test_divergence_is_never_a_number(engine, scale):
-    found = dt.transient_time(dt.Quadratic(), RING, step={"scale": scale, "offset": 1}, engine=engine, max_steps=10**7)
+    found = dt.transient_time(dt.Quadratic(), RING, step={"scale": scale, "offset": 1}, engine=engine)
     assert found.status == "diverged" and math.isnan(found.value)
     offset = float(re.search(r"early steps .* offset of ([\d,]+) cures", found.note)[1].replace(",", ""))
     assert (

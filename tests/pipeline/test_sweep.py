@@ -73,17 +73,13 @@ def test_the_table_of_topologies_says_which_form_a_row_is(compared):
 
 
 def test_a_problem_that_ignores_the_network_has_one_form():
-    references = swept(
-        EXACT | {"problem": {"kind": "ridge"}, "networks": [{"topology": "ring", "sizes": [9]}]}
-    ).references
+    references = swept(EXACT | {"problem": {"kind": "ridge"}, "networks": [dt.network("ring", 9).matrix]}).references
     assert set(references.targets) == {""} and references.set_index("topology").transient_time["grid"] == 1036
 
 
 def test_a_peer_out_of_the_approximations_range_gets_no_value_from_the_closed_form():
     changes = {"problem": {"kind": "logistic"}, "engines": ["approximate"]}
-    references = swept(EXACT | changes | {"networks": [{"topology": "ring", "sizes": [4]}]}).references.set_index(
-        "topology"
-    )
+    references = swept(EXACT | changes | {"networks": [dt.network("ring", 4).matrix]}).references.set_index("topology")
     # With four agents the grid is the ring.
     assert references.status["grid"] == references.status["ring"] == "out_of_range" and np.isnan(
         references.transient_time["grid"]

@@ -30,6 +30,7 @@ def experiments(own_network):
             engines=["approximate"],
             problem={"kind": "logistic"},
         ),
+        experiment("designed", networks(8, topology="path", add_links=1), weights="shortest_transient"),
         experiment("dirichlet", networks(24), vary={"problem.concentration": [0.1, 1]}, **digits),
         experiment(
             "seeds", networks(16), problem={"kind": "quadratic", "placement": "random"}, vary={"seed": [0, 1, 2]}

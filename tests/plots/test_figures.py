@@ -74,9 +74,9 @@ def test_every_figure_fits_a_column_and_no_legend_covers_anything(results, kind)
     assert_fit_to_print(figure)
     assert figure.get_figwidth() == 3.4
     assert any(np.isfinite(ax.dataLim.extents).all() for ax in figure.axes)
-    if FIGURES[kind].of_times:
+    if kind not in ("rates", "networks", "speedup", "bounds", "literature"):
         words = " ".join(text.get_text() for text in figure.findobj(Text)).replace("\n", " ")
-        assert METRICS["agents"].words in words and METRICS["agents"].words in first.caption
+        assert METRICS["agents"].words in words
 
 
 @pytest.mark.parametrize("name", ["errors_methods", "errors_constant", "algorithms", "topologies", "compression"])

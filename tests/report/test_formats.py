@@ -84,6 +84,6 @@ def test_every_table_compiles_and_fits_its_page(tmp_path):
     tables = [latex(*each) for each in Results(awkward.assign(ranked=True)).tables.items()]
     tables += [path.read_text() for path in sorted(ROOT.glob("figures/*.tex"))]
     opening = r"\documentclass{article}\usepackage{array,booktabs,longtable}\begin{document}"
-    (tmp_path / "tables.tex").write_text("\n\n".join([opening, *tables, r"\end{document}"]))
+    (tmp_path / "tables.tex").write_text("\n\\clearpage\n".join([opening, *tables, r"\end{document}"]))
     log = subprocess.run(["pdflatex", "-halt-on-error", "tables"], cwd=tmp_path, capture_output=True, text=True)
     assert log.returncode == 0 and "Overfull" not in log.stdout, log.stdout

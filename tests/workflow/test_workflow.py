@@ -141,7 +141,7 @@ def test_the_replication_builds_only_its_own_experiments(tmp_path):
 
 OWN_RULE = """
 rule mine:
-    input: "{}results/curves/a/ring/8/dsgd.exact.parquet", "{}figures/fits.csv"
+    input: "{}results/curves/a/ring/8/dsgd.exact.parquet", "{}figures/designs.csv"
     output: "mine.parquet"
     shell: "cp {{input[0]}} {{output}}"
 """

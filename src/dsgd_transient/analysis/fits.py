@@ -108,7 +108,7 @@ def reading(points: np.recarray) -> list[str]:
 
 
 def ratios(cases: pd.DataFrame) -> pd.DataFrame:
-    """For each topology, the range of K_T·gap²/n, which Θ(n/gap²) says is bounded, and its value at the largest n."""
+    """For each topology with several sizes, the range of K_T·gap²/n, and its value at the largest n."""
     cases = measured(cases).assign(ratio=lambda table: table.transient_time / law(table))
     keys = [*SERIES, "topology"]
     by_size = cases.sort_values("n", kind="stable").groupby(keys, as_index=False)
@@ -120,7 +120,7 @@ def ratios(cases: pd.DataFrame) -> pd.DataFrame:
         last_ratio=("ratio", "last"),
         metric=("metric", "first"),
     )
-    return cases[keys].drop_duplicates().merge(table)
+    return cases[keys].drop_duplicates().merge(table[table.least_n < table.greatest_n])
 
 
 def fits(cases: pd.DataFrame) -> pd.DataFrame:

@@ -71,6 +71,9 @@ def out_of_reach(trial: Trial, goal: Goal) -> str | None:
     """
     if "max_steps" in goal.model_fields_set or trial.tuned or trial.unstable or foregone_conclusion(trial, goal):
         return None
+    convexity, _ = trial.instance.curvature_range or (0, 0)
+    if trial.schedule.at(50) * convexity > 3:  # Fifty steps that each double the error end the run soon enough.
+        return None
     metric = METRICS["agents"] if trial.metric.worst_agent else trial.metric
     easier = replace(trial, rule=trial.uncompressed, network=trial.network.used(trial.network.mixing.gossip_rounds))
     easier = replace(easier, metric=metric)

@@ -75,8 +75,8 @@ def largest_networks(panel: Panel) -> Panel:
     """
     cases = panel.cases[panel.cases.status != "out_of_range"]
     network = cases.groupby(["experiment", "topology", "n"])
-    ranked = cases.assign(methods=network.algorithm.transform("nunique"), simulated=network.sampled.transform("any"))
-    ranked = ranked.sort_values(["methods", "simulated", "n", "sampled", "exact"], kind="stable")
+    ranked = cases.assign(methods=network.algorithm.transform("nunique"), has_runs=network.sampled.transform("any"))
+    ranked = ranked.sort_values(["methods", "has_runs", "n", "sampled", "exact"], kind="stable")
     return panel.showing(ranked.groupby(["experiment", "algorithm", "topology"]).tail(1).sort_index())
 
 

@@ -104,14 +104,16 @@ def algorithms(found: Numbers) -> str:
     {found.time("algorithms", "ring", 64, "dsgt"):,.0f} steps, and DSGD {found.time("algorithms", "ring", 64):,.0f}."""
 
 
-@extension("Each method at its best step", "comparison_methods", "methods", "06b84535")
+@extension("Each method at its best step", "comparison_methods", "methods", "32358927")
 def methods(found: Numbers) -> str:
-    sgd, dsgd, edas, cedas = (found.row("comparison", "methods", algorithm=x) for x in ("sgd", "dsgd", "edas", "cedas"))
-    return f"""On ridge regression with 16 agents, tuning brings the methods close together. To reach an error of 10⁻³,
-    centralized SGD takes about {round(sgd.steps_to_target, -2):,.0f} steps, EDAS {round(edas.steps_to_target, -2):,.0f}
-    and DSGD {round(dsgd.steps_to_target, -2):,.0f}; the first two are within each other's sampling error. They differ
-    more in what they send: CEDAS, which compresses, needs {cedas.bits_to_target / edas.bits_to_target:.0%} of EDAS's
-    bits."""
+    rows = {
+        name: found.row("comparison", "methods", algorithm=name) for name in ("sgd", "dsgd", "dsmt", "edas", "cedas")
+    }
+    steps = {name: f"{float(f'{row.steps_to_target:.2g}'):,.0f}" for name, row in rows.items()}
+    return f"""Tuning does not close the distance between the methods. On ridge regression on a ring of 32, centralized
+    SGD reaches an error of 0.01 in about {steps["sgd"]} steps, DSMT in {steps["dsmt"]}, EDAS in {steps["edas"]} and
+    DSGD in {steps["dsgd"]}. CEDAS compresses its messages, and gets there in {steps["cedas"]} steps with
+    {rows["cedas"].bits_to_target / rows["edas"].bits_to_target:.0%} of EDAS's bits."""
 
 
 @extension("Where the speed-up ends", "speedup_speedup", "speedup", "fb95b8c6")

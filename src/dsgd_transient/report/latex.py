@@ -14,7 +14,7 @@ LETTER, PADDING = 4.4, 4
 """In points: a digit in \\footnotesize with some room, and the space between two columns."""
 LONGEST_WORD = 13
 """A longer one may be broken anywhere."""
-MOST_ROWS = 20
+MOST_LINES = 30
 """Of a tabular, which can go in a float. More make a longtable."""
 SETTINGS_ACROSS = 3
 ACCENTS = {"\N{COMBINING MACRON}": "=", "\N{COMBINING CIRCUMFLEX ACCENT}": "^"}
@@ -60,9 +60,11 @@ def latex(name: str, table: pd.DataFrame) -> str:
             )
             last = subheading
         lines.append(" & ".join(map(wrapping, row)) + r" \\")
-    columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{width:.0f}pt}}" for width in widths_of(cells))
+    widths = widths_of(cells)
+    wrapped_lines = np.ceil(LETTER * cells.map(len).to_numpy(float) / widths).max(axis=1, initial=1) - 1
+    columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{width:.0f}pt}}" for width in widths)
     head = [r"\toprule", " & ".join(map(wrapping, cells.columns)) + r" \\", r"\midrule"]
-    is_long = len(lines) > MOST_ROWS
+    is_long = len(lines) + wrapped_lines.sum() > MOST_LINES
     kind = "longtable" if is_long else "tabular"
     opening = rf"{{\footnotesize\setlength{{\tabcolsep}}{{{PADDING / 2:g}pt}}" + r"\noindent" * (not is_long)
     body = [*head, *[r"\endhead"] * is_long, *lines, r"\bottomrule"]
