@@ -89,7 +89,7 @@ def slack(found: Numbers) -> str:
 @extension("Tuned steps", "tuned", "tuned", "03e162bc")
 def tuned(found: Numbers) -> str:
     rings = found.row("ratios", "tuned", topology="ring")
-    return f"""The paper gives both methods one decaying step. If each takes instead its best constant step for every
+    return f"""So far both methods shared one decaying step. If each takes instead its best constant step for every
     horizon, K_T·gap²/n no longer levels off: it climbs from {rings.least_ratio:.1f} on a ring of {rings.least_n} to
     {rings.last_ratio:.1f} on one of {rings.greatest_n:,}. That is the law times a logarithm, which a constant step
     costs in forgetting the start."""

@@ -64,7 +64,7 @@ def latex(name: str, table: pd.DataFrame) -> str:
     wrapped_lines = np.ceil(LETTER * cells.map(len).to_numpy(float) / widths).max(axis=1, initial=1) - 1
     columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{width:.0f}pt}}" for width in widths)
     head = [r"\toprule", " & ".join(map(wrapping, cells.columns)) + r" \\", r"\midrule"]
-    is_long = len(lines) + wrapped_lines.sum() > MOST_LINES
+    is_long = len(lines) + int(wrapped_lines.sum()) > MOST_LINES
     kind = "longtable" if is_long else "tabular"
     opening = rf"{{\footnotesize\setlength{{\tabcolsep}}{{{PADDING / 2:g}pt}}" + r"\noindent" * (not is_long)
     body = [*head, *[r"\endhead"] * is_long, *lines, r"\bottomrule"]
