@@ -97,6 +97,9 @@ def test_only_a_users_own_network_is_ranked_and_gets_a_suggestion():
     ring = {"name": "a", "problem": {"kind": "ridge"}, "networks": [{"topology": "ring", "sizes": [8]}]}
     assert not {"topologies", "designs", "fits"} & set(dt.sweep({"experiments": [ring]}).tables)
     own = dt.sweep({"experiments": [ring | {"networks": [dt.network("ring", 8).matrix]}]})
+    flat = {"problem": {"kind": "logistic", "penalty": 0}, "metric": "gradient", "max_steps": 300, "runs": 32}
+    without_optimum = dt.sweep({"experiments": [ring | flat | {"networks": [dt.network("ring", 8).matrix]}]})
+    assert "designs" not in without_optimum.tables
     assert "star" in set(own.tables["topologies"].topology)
     suggested = own.tables["designs"].query("chosen").iloc[0]
     assert suggested.added_links == 2 and suggested.transient_time < own.cases.transient_time.item()

@@ -16,13 +16,14 @@ AS_SET = ("engine", "threshold", "horizon", *Endpoint.model_fields)
 
 
 def planned_columns(case: Case, networks: RecentNetworks) -> dict[str, Any]:
-    """What the config itself tells. A default step is taken to fall as 1/k."""
+    """What the config itself tells. A default step is taken to fall as 1/k, or without an optimum as 1/√k."""
     step, family = case.conditions["step"] or Step(), FAMILIES.get(case.network.topology or "")
     fixed_symmetric = not (family.directed or family.changing) if family else networks.of(case).mixing.modal
+    usual_power = 1 if case.problem.has_optimum else 0.5
     return configured_columns(case) | {
         "engine": case.kind.name,
         "modal": fixed_symmetric and case.conditions["local_steps"] == 1 and not case.link_failure,
-        "step_power": None if step.constant or step.stages or step.is_tuned else step.power or 1,
+        "step_power": None if step.constant or step.stages or step.is_tuned else step.power or usual_power,
     }
 
 

@@ -149,7 +149,7 @@ class Study:
         small = network.n <= SUGGESTED_AGENTS and len(network.graph.links) <= SUGGESTED_AGENTS * 3
         fixed = network.mixing.modal and case.conditions["local_steps"] == 1 and not case.link_failure
         has_closed_form = METRICS[case.metric].axis_weights and not (step.constant or step.stages)
-        plain = case.algorithm.name == "dsgd" and not case.runs_own_code and not getattr(case.problem, "nonconvex", 0)
+        plain = case.algorithm.name == "dsgd" and not case.runs_own_code and case.problem.has_optimum
         return bool(small and fixed and has_closed_form and plain)
 
     @cached_property

@@ -41,7 +41,7 @@ def design(panel: Panel, ax: Axes) -> None:
         add_key(ax, "new link", gid=NOTE, color=NEW_LINK, linewidth=2)
     ax.set(aspect="equal", adjustable="datalim")
     ax.set_axis_off()
-    panel.showing(case).set_title(ax, ["variant", "algorithm", "topology", "n"])
+    ax.set_title(f"{row.variant_text}, {row.algorithm_text}\n{row.topology_text}, {row.n_text}")
 
 
 @public()

@@ -61,6 +61,8 @@ SETTINGS = {
     ("problem.placement", "identical"): "identical targets",
     ("weights", "metropolis"): "Metropolis weights",
     ("weights", "lazy_metropolis"): "lazy Metropolis weights",
+    ("weights", "fastest_mixing"): "fastest-mixing weights",
+    ("weights", "shortest_transient"): "designed weights",
     ("weights", "given"): "given weights",
 }
 

@@ -259,7 +259,7 @@ class DataProblem(NamedProblem):
                 "scaling": "each feature scaled to [−1, 1]" if self.scale else "features as given",
             },
         )
-        if self.nonconvex or not self.penalty:
+        if not self.has_optimum:
             return instance
         optimum = objective.minimiser()
         step = suited_step(
@@ -279,6 +279,10 @@ class DataProblem(NamedProblem):
         """α falls as 1/√k, as is usual without strong convexity, from half of the longest stable step."""
         first = 1 / (2 / objective.longest_step() + 4 * self.nonconvex)
         return Step(scale=float(f"{10 * first:.3g}"), offset=100, power=0.5)
+
+    @property
+    def has_optimum(self) -> bool:
+        return self.penalty > 0 and not self.nonconvex
 
     @property
     def arrangement(self) -> str:

@@ -124,6 +124,11 @@ class NamedProblem(Settings):
         return ""
 
     @property
+    def has_optimum(self) -> bool:
+        """As far as its settings tell."""
+        return True
+
+    @property
     def follows_network(self) -> bool:
         """Whether another network of the same size gets other targets."""
         return False

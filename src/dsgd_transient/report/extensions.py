@@ -113,7 +113,8 @@ def methods(found: Numbers) -> str:
     return f"""Tuning does not close the distance between the methods. On ridge regression on a ring of 32, centralized
     SGD reaches an error of 0.01 in about {steps["sgd"]} steps, DSMT in {steps["dsmt"]}, EDAS in {steps["edas"]} and
     DSGD in {steps["dsgd"]}. CEDAS compresses its messages, and gets there in {steps["cedas"]} steps with
-    {rows["cedas"].bits_to_target / rows["edas"].bits_to_target:.0%} of EDAS's bits."""
+    {rows["cedas"].bits_to_target / rows["edas"].bits_to_target:.0%} of EDAS's bits. The figure has the shorter steps
+    that are best for a budget of 5,000."""
 
 
 @extension("Where the speed-up ends", "speedup_speedup", "speedup", "fb95b8c6")
