@@ -1,10 +1,12 @@
 # Read the config, check it, and offer the rules what they need to name their files and their params.
 import os
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from snakemake.common.configfile import load_configfile
+from snakemake.script import PythonScript
 from snakemake.settings.types import DeploymentMethod, Quietness
 from threadpoolctl import threadpool_limits
 
@@ -34,6 +36,20 @@ QUIET = Quietness.ALL in (workflow.output_settings.quiet or ())
 
 # A rule's conda environment has the libraries, but not the package.
 os.environ.update(DSGD_TRANSIENT_PATH=str(PACKAGE.parent))
+
+
+def quote_the_interpreter():
+    """Snakemake hands a script's Python to the shell unquoted, which fails if its path has a space."""
+    execute = PythonScript._execute_cmd
+
+    def quoted(script, command, **keywords):
+        return execute(script, command.replace("{py_exec}", "{py_exec:q}"), **keywords)
+
+    PythonScript._execute_cmd = quoted
+
+
+if shlex.quote(sys.executable) != sys.executable:
+    quote_the_interpreter()
 
 
 def written_config():
