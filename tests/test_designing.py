@@ -12,7 +12,7 @@ from scipy.optimize import approx_fprime, minimize
 
 import dsgd_transient as dt
 from dsgd_transient.designs import search
-from dsgd_transient.designs.objective import ClosedForm, Guide
+from dsgd_transient.designs.objective import ClosedForm, ProblemTerms
 from dsgd_transient.networks.barrier import between_links
 from dsgd_transient.theory.closed_form import predicted
 from dsgd_transient.trials.trial import Trial
@@ -88,13 +88,13 @@ def test_the_weights_are_those_that_a_plain_search_finds():
 def test_the_objective_is_the_closed_form_with_its_derivatives(problem, settings):
     networks = [dt.network(graph_of(1), weights=rule).damped(0.5) for rule in ("lazy_metropolis", "metropolis")]
     trials = [Trial.of(problem, each, **settings) for each in networks]
-    guide, graph = Guide(trials[0]), networks[0].graph
-    first, second = (ClosedForm(guide, graph, each.mixing.rounds[0].pull_weights) for each in networks)
+    terms, graph = ProblemTerms(trials[0]), networks[0].graph
+    first, second = (ClosedForm(terms, graph, each.mixing.rounds[0].pull_weights) for each in networks)
     assert first.value / second.value == pytest.approx(predicted(trials[0], 2).total / predicted(trials[1], 2).total)
 
-    slopes = approx_fprime(first.weights, lambda weights: ClosedForm(guide, graph, weights).value)
+    slopes = approx_fprime(first.weights, lambda weights: ClosedForm(terms, graph, weights).value)
     assert first.gradient(graph.links) == pytest.approx(slopes, rel=1e-3)
-    bends = approx_fprime(first.weights, lambda weights: ClosedForm(guide, graph, weights).gradient(graph.links), 1e-6)
+    bends = approx_fprime(first.weights, lambda weights: ClosedForm(terms, graph, weights).gradient(graph.links), 1e-6)
     assert abs(first.hessian(convex=False) - bends).max() < 0.02 * abs(bends).max()
 
 
@@ -123,7 +123,7 @@ def test_the_slowest_placement_stays_that_of_the_given_network():
 
 
 def test_a_proposal_that_no_engine_confirms_gives_way_to_the_best_standard_weights(monkeypatch):
-    monkeypatch.setattr(search, "shortest_transient", lambda guide, graph: np.full(len(graph.links), 0.01))
+    monkeypatch.setattr(search, "shortest_transient", lambda terms, graph: np.full(len(graph.links), 0.01))
     better = dt.design(ORDERED, graph_of(0))
     assert better.weights == better.choices.sort_values("transient_time").weights.iloc[0] != "shortest_transient"
     assert "No engine confirmed" in better.note

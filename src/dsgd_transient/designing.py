@@ -55,7 +55,7 @@ class DesignedNetwork(Network):
         return pd.DataFrame(self._design.records())
 
 
-class Wishes(Goal):
+class DesignSettings(Goal):
     weights: Literal[SHORTEST, *STANDARD_WEIGHTS]  # type: ignore[valid-type]
     add_links: Whole = Field(ge=0, le=MAX_NEW_LINKS)
 
@@ -103,9 +103,9 @@ def design(
     [5620, 1151]
     """
     arguments = dict(locals())
-    wishes, conditions = settings_from(arguments, Wishes), settings_from(arguments, Conditions)
+    asked, conditions = settings_from(arguments, DesignSettings), settings_from(arguments, Conditions)
     trial_on = partial(Trial.of, settings_from(arguments, Subject).problem, algorithm=algorithm, **dict(conditions))
     with threadpool_limits(1, user_api="blas"):
-        found = Designer(trial_on, as_network(network), wishes.threshold).design(wishes.weights, wishes.add_links)
+        found = Designer(trial_on, as_network(network), asked.threshold).design(asked.weights, asked.add_links)
     parts = {part.name: getattr(found.chosen.network, part.name) for part in fields(Network)}
     return DesignedNetwork(**parts, added_links=found.chosen.added_links, note=found.note, _design=found)

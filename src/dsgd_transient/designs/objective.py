@@ -23,8 +23,8 @@ NUDGE = 1e-4
 """Of δ, for ν's finite differences."""
 
 
-class Guide:
-    """What the closed form needs of a trial for which it holds, whatever the weights."""
+class ProblemTerms:
+    """The closed form's terms that do not depend on the weights: the rule's lag a/δ + c, and the weights on u."""
 
     def __init__(self, trial: Trial) -> None:
         assert trial.oracle.model is not None
@@ -64,7 +64,7 @@ class Guide:
 class ClosedForm:
     """At one choice of links and weights."""
 
-    guide: Guide
+    terms: ProblemTerms
     graph: Graph
     weights: np.ndarray
 
@@ -83,19 +83,19 @@ class ClosedForm:
     @cached_property
     def potentials(self) -> np.ndarray:
         """a·L⁺b, the part of the lags that the weights change. They are voltages, if b is a current."""
-        return self.guide.slow_lag * self.pseudoinverse @ self.guide.model.gradients
+        return self.terms.slow_lag * self.pseudoinverse @ self.terms.model.gradients
 
     @cached_property
     def lags(self) -> np.ndarray:
-        return self.potentials + self.guide.constant_lag * self.guide.model.gradients
+        return self.potentials + self.terms.constant_lag * self.terms.model.gradients
 
     @cached_property
     def lag_gradient(self) -> np.ndarray:
         """Of the two terms that are quadratic in the lags."""
-        return 2 * self.guide.disagreement_weight * self.lags + self.guide.offset_gradient(self.lags)
+        return 2 * self.terms.disagreement_weight * self.lags + self.terms.offset_gradient(self.lags)
 
     def variances(self, deltas: np.ndarray) -> np.ndarray:
-        return self.guide.disagreement_weight * self.guide.model.total_noise * self.guide.settled(deltas)[1]
+        return self.terms.disagreement_weight * self.terms.model.total_noise * self.terms.settled(deltas)[1]
 
     @cached_property
     def value(self) -> float:
@@ -125,14 +125,14 @@ class ClosedForm:
         With `convex`, negative curvature is left out. Newton's steps are then slower, but rounding errors cannot grow
         and send them to another minimum.
         """
-        links, guide, products = self.graph.links, self.guide, self.adjoint_products + self.adjoint_products.T
+        links, terms, products = self.graph.links, self.terms, self.adjoint_products + self.adjoint_products.T
         if convex:
             values, vectors = np.linalg.eigh(products)
             products = (vectors * np.maximum(values, 0)) @ vectors.T
         hessian = between_links(self.pseudoinverse, links) * between_links(products, links)
-        spread = between_links(2 * guide.disagreement_weight * self.potentials @ self.potentials.T, links)
+        spread = between_links(2 * terms.disagreement_weight * self.potentials @ self.potentials.T, links)
         hessian += between_links(self.on_modes(self.modes[0] ** -2), links) * spread
-        of_offset = self.lag_gradient - 2 * guide.disagreement_weight * self.lags
+        of_offset = self.lag_gradient - 2 * terms.disagreement_weight * self.lags
         if (twice_offset := np.vdot(self.lags, of_offset)) > 0:
             slopes = along_links(self.pseudoinverse @ of_offset @ self.potentials.T, links)
             hessian += np.outer(slopes, slopes / twice_offset)
@@ -153,6 +153,6 @@ class ClosedForm:
     def changes_by(self, links: np.ndarray, weight: float) -> np.ndarray:
         """Roughly what adding each link alone would add to the value, by the Sherman–Morrison formula."""
         damped = weight / (1 + weight * along_links(self.pseudoinverse, links))
-        spread = self.guide.disagreement_weight * along_links(self.potentials @ self.potentials.T, links)
+        spread = self.terms.disagreement_weight * along_links(self.potentials @ self.potentials.T, links)
         curvature = along_links(self.on_modes(self.modes[0] ** -2), links) * spread
         return damped * self.gradient(links) + damped**2 * curvature

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from dsgd_transient.designs.objective import ClosedForm, Guide
+from dsgd_transient.designs.objective import ClosedForm, ProblemTerms
 from dsgd_transient.networks.barrier import ACCURACY, accuracies, centred, rounded
 from dsgd_transient.networks.graphs import Graph
 from dsgd_transient.networks.rounds import DEFAULT_WEIGHTS, WEIGHT_RULES, Round
@@ -14,13 +14,13 @@ SHORTLIST = 40
 TYPICAL_WEIGHT = 0.2
 
 
-def shortest_transient(guide: Guide, graph: Graph) -> np.ndarray:
+def shortest_transient(terms: ProblemTerms, graph: Graph) -> np.ndarray:
     """A weight for each link. The closed form is not convex, so this is a local minimum."""
     weights = Round.by_rule(graph, DEFAULT_WEIGHTS).pull_weights
     for accuracy in accuracies(first=1):
-        if 0 < (value := ClosedForm(guide, graph, weights).value) < np.inf:
+        if 0 < (value := ClosedForm(terms, graph, weights).value) < np.inf:
             factor = (len(graph.links) + graph.n) / (accuracy * value)
-            weights = centred(graph, weights, partial(guide.expansion, graph, factor, accuracy > ACCURACY), accuracy)
+            weights = centred(graph, weights, partial(terms.expansion, graph, factor, accuracy > ACCURACY), accuracy)
     return rounded(graph, weights)
 
 
@@ -28,12 +28,12 @@ def with_link(graph: Graph, link: np.ndarray) -> Graph:
     return Graph.from_pairs(graph.n, np.vstack([graph.links, link]))
 
 
-def best_link(guide: Guide, graph: Graph, rule: str) -> np.ndarray:
+def best_link(terms: ProblemTerms, graph: Graph, rule: str) -> np.ndarray:
     """Of the links that the graph lacks, the best under these weights. Metropolis stands in for optimised ones."""
 
     def closed_form(graph: Graph) -> ClosedForm:
         weights = Round.by_rule(graph, rule if rule in WEIGHT_RULES else "metropolis").pull_weights
-        return ClosedForm(guide, graph, weights)
+        return ClosedForm(terms, graph, weights)
 
     linked = np.tri(graph.n, dtype=bool)
     linked[*graph.links.T] = True

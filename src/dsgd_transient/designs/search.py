@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dsgd_transient.algorithms.linear import NotLinearError, linear_form
-from dsgd_transient.designs.objective import ClosedForm, Guide
+from dsgd_transient.designs.objective import ClosedForm, ProblemTerms
 from dsgd_transient.designs.optimise import best_link, shortest_transient, with_link
 from dsgd_transient.engines.choice import SIMULATION, SMALL, suited_engine
 from dsgd_transient.engines.measure import measure
@@ -78,23 +78,23 @@ class Designer:
         return self.given.origin or self.given
 
     @cached_property
-    def guide(self) -> Guide:
+    def terms(self) -> ProblemTerms:
         """A rule may adapt to its weights, so it is traced on weights that are not lazy, as optimised ones are not."""
-        return Guide(self.trial_on(self.network(self.given.graph, "metropolis")))
+        return ProblemTerms(self.trial_on(self.network(self.given.graph, "metropolis")))
 
     def network(self, graph: Graph, rule: str) -> Network:
-        linked = replace(self.given, mixing=Mixing.of_graphs([graph], DEFAULT_WEIGHTS))
+        given = self.given
         if rule == SHORTEST:
-            mixing = Mixing((Round.symmetric(graph, shortest_transient(self.guide, graph)),))
+            mixing = Mixing((Round.symmetric(graph, shortest_transient(self.terms, graph)),))
         else:
-            mixing = reweighted(linked, rule).mixing
-        return Network(linked.topology, rule, mixing, linked.summary, linked.names, self.origin)
+            mixing = reweighted(replace(given, mixing=Mixing.of_graphs([graph], DEFAULT_WEIGHTS)), rule).mixing
+        return Network(given.topology, rule, mixing, given.summary, given.names, self.origin)
 
     def new_links(self, count: int, rule: str) -> list[Link]:
         """One at a time, each the best beside those before it."""
         graph, links = self.given.graph, []
         for _ in range(count):
-            link = best_link(self.guide, graph, rule)
+            link = best_link(self.terms, graph, rule)
             graph = with_link(graph, link)
             links.append((int(link[0]), int(link[1])))
         return links
@@ -124,11 +124,12 @@ class Designer:
         """New links must shorten the transient, and optimised weights must beat every standard choice."""
         require_designable(self.trial_on(self.given), add_links)
         links = self.new_links(add_links, rule)
-        given = [self.given.weights] * (self.given.weights == "given")
-        rules = [*given, *STANDARD_WEIGHTS, SHORTEST] if rule == SHORTEST else [rule]
+        rules = [*STANDARD_WEIGHTS, SHORTEST] if rule == SHORTEST else [rule]
         choices = [self.choice(each, []) for each in rules]
+        if rule == SHORTEST and self.given.weights == "given":  # A user's matrix competes too, but has no new links.
+            choices.insert(0, self.choice("given", []))
         if links:
-            choices += [self.choice(each, links) for each in (rules[len(given) :] if rule == SHORTEST else [rule])]
+            choices += [self.choice(each, links) for each in rules]
         *others, proposed = choices
         if not others:
             return Design(self, choices, proposed, "")
@@ -149,7 +150,7 @@ class Designer:
     def closed_form(self, network: Network, places: np.ndarray | None = None) -> float:
         """With the data of agent `places[i]` at node i."""
         links = network.graph.links if places is None else places[network.graph.links]
-        return ClosedForm(self.guide, Graph(network.n, links), network.mixing.rounds[0].pull_weights).value
+        return ClosedForm(self.terms, Graph(network.n, links), network.mixing.rounds[0].pull_weights).value
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ PAGE = 340
 """In points. The narrowest of the standard classes has 345."""
 LETTER, PADDING = 4.4, 4
 """In points: a digit in \\footnotesize with some room, and the space between two columns."""
+COMPACT = rf"\footnotesize\setlength{{\tabcolsep}}{{{PADDING / 2:g}pt}}"
 LONGEST_WORD = 13
 """A longer one may be broken anywhere."""
 MOST_LINES = 30
@@ -66,7 +67,7 @@ def latex(name: str, table: pd.DataFrame) -> str:
     head = [r"\toprule", " & ".join(map(wrapping, cells.columns)) + r" \\", r"\midrule"]
     is_long = len(lines) + int(wrapped_lines.sum()) > MOST_LINES
     kind = "longtable" if is_long else "tabular"
-    opening = rf"{{\footnotesize\setlength{{\tabcolsep}}{{{PADDING / 2:g}pt}}" + r"\noindent" * (not is_long)
+    opening = "{" + COMPACT + r"\noindent" * (not is_long)
     body = [*head, *[r"\endhead"] * is_long, *lines, r"\bottomrule"]
     return "\n".join([rf"{opening}\begin{{{kind}}}{{@{{}}{columns}@{{}}}}", *body, rf"\end{{{kind}}}}}", ""])
 
@@ -165,10 +166,10 @@ def tabular(cells: pd.DataFrame, corner: str) -> str:
     """Cells that are LaTeX already, with their index as the first column. Names and headings wrap."""
     width = 78 if cells.shape[1] <= SETTINGS_ACROSS else 62
     head = [corner, *(rf"\parbox[b]{{{width}pt}}{{\raggedleft {name}}}" for name in cells.columns)]
-    first = rf"p{{{340 - (width + 4) * cells.shape[1]}pt}}"
+    first = rf"p{{{PAGE - (width + PADDING) * cells.shape[1]}pt}}"
     rows = [rf"\raggedright {name} & {' & '.join(row)} \\" for name, *row in cells.itertuples()]
     columns = "@{}" + first + "r" * cells.shape[1] + "@{}"
-    opening = r"\noindent{\footnotesize\setlength{\tabcolsep}{2pt}\begin{tabular}{" + columns + "}"
+    opening = r"\noindent{" + COMPACT + r"\begin{tabular}{" + columns + "}"
     return "\n".join(
         [opening, r"\toprule", " & ".join(head) + r" \\", r"\midrule", *rows, r"\bottomrule", "\\end{tabular}}\n"]
     )
